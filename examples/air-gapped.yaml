@@ -1,6 +1,6 @@
 # No way out: programs come from your mirror, images from your registry, and DNS needs no image at all.
 name: airgap
-kubernetesVersion: 1.34.3
+kubernetesVersion: 1.37.3
 podNetwork: routes
 
 downloads: {mirror: "https://mirror.example.net/downloads"}

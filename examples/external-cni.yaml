@@ -1,6 +1,6 @@
 # Dual-stack, for Cilium in place of both flannel and kube-proxy. Install it once the API answers.
 name: cilium
-kubernetesVersion: 1.34.3
+kubernetesVersion: 1.37.3
 podNetwork: external
 clusterCidr: [10.244.0.0/16, "fd00:10:244::/56"]
 serviceCidr: [10.96.0.0/16, "fd00:10:96::/112"]

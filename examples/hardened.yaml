@@ -1,6 +1,6 @@
 # An audit log, encrypted pod traffic, etcd on hosts of its own, and CA keys that stay in the bundle.
 name: hardened
-kubernetesVersion: 1.34.3
+kubernetesVersion: 1.37.3
 
 keepalived: {virtualAddress: 10.0.0.10}
 flannel: {backend: wireguard}

@@ -1,6 +1,6 @@
 # Three control planes, so that any one can fail. Each host finds a working one through its own HAProxy.
 name: production
-kubernetesVersion: 1.34.3
+kubernetesVersion: 1.37.3
 
 etcd:
   snapshots: {schedule: hourly, keep: 48}

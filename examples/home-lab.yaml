@@ -1,6 +1,6 @@
 # One control plane and two workers.
 name: homelab
-kubernetesVersion: 1.34.3
+kubernetesVersion: 1.37.3
 
 nodes:
   - {name: cp1, address: 192.168.1.10, roles: [control-plane]}

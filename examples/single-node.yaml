@@ -1,6 +1,6 @@
 # One machine that is its own control plane and worker.
 name: single
-kubernetesVersion: 1.34.3
+kubernetesVersion: 1.37.3
 
 nodes:
   - {name: node1, address: 192.168.1.10, roles: [control-plane, worker]}

@@ -37,11 +37,11 @@ from_conda() {
   cached "$name" "$*" "$(conda_client)" create -y -q --override-channels -c conda-forge "$@" -p
 }
 
-# system_packages PROGRAM[:PACKAGE]...   Installs the Debian package of each program that is not on PATH.
+# system_packages PROGRAM|/FILE[:PACKAGE]...   Installs the Debian package of each that is missing.
 system_packages() {
   local wanted missing=()
   for wanted; do
-    PATH=$PATH:/usr/sbin have "${wanted%:*}" || missing+=("${wanted#*:}")
+    [[ $wanted == /* && -e ${wanted%:*} ]] || PATH=$PATH:/usr/sbin have "${wanted%:*}" || missing+=("${wanted#*:}")
   done
   ((${#missing[@]})) || return 0
   have apt-get || die "install these with your package manager, then run this again: ${missing[*]}"

@@ -1,7 +1,10 @@
 # shellcheck shell=bash
 # The real programs that the tests run. e2e/support/tools.ts knows where they land.
 
-KUBERNETES_VERSIONS=(1.34.3 1.31.4 1.32.3 1.33.4)
+# Older releases, for --full. conda-forge has them built.
+CONDA_RELEASES=(1.31.4 1.32.3 1.33.4 1.34.3)
+# The commit of each released format, whose clusters later ones must upgrade.
+FORMAT_1=428d61d
 
 setup_node() {
   if ! have npm || ! node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'; then
@@ -24,9 +27,9 @@ kubernetes_obstacle() {
   if [[ $(uname -sm) != 'Linux x86_64' ]]; then
     echo "they need Linux on x86_64"
   elif ! conda_client >/dev/null; then
-    echo "Kubernetes comes from conda-forge, so they need micromamba, mamba or conda on PATH"
+    echo "some tools come from conda-forge, so they need micromamba, mamba or conda on PATH"
   elif ! have apt-get; then
-    echo "etcd and containerd come from Debian's packages, so they need apt"
+    echo "some tools come from Debian's packages, so they need apt"
   fi
 }
 
@@ -44,6 +47,7 @@ unpack_packages() {
   local mode=chrootless
   ((EUID != 0)) || mode=root
   e2e/lab/bootstrap.sh --mode=$mode --variant=extract --include="$2" "$1" "$3"
+  [[ -e $3/bin ]] || ln -s usr/bin "$3/bin"
 }
 
 # from_pypi REQUIREMENT FOLDER
@@ -55,52 +59,83 @@ from_pypi() {
 # from_script NAME SCRIPT ARGUMENT...   Built again when the script changes.
 from_script() { cached "$1" "$(cksum <"$2") ${*:3}" "${@:2}"; }
 
-setup_kubernetes() {
-  local version
-  system_packages mmdebstrap ip:iproute2 openssl curl
-  for version in "${KUBERNETES_VERSIONS[@]}"; do
-    from_conda "kubernetes-$version" kubernetes-{server,node,client}="$version"
-  done
-  from_debian etcd trixie etcd-server etcd-client
-  system_packages zip unzip python3 systemd-analyze:systemd
-  cached schemathesis 4 from_pypi 'schemathesis==4.*'
+setup_go() {
+  if have go && printf '%s\n' go1.26.8 "$(go env GOVERSION)" | sort -CV; then return; fi
+  from_conda go 'go-nocgo>=1.26.8'
+  PATH=$CACHE/go/bin:$PATH
 }
 
-setup_lab() {
+# from_go PROJECT...   Builds the newest version in e2e/programs/, which is kubeloom's default. --full needs them all.
+from_go() {
+  local project modules module
+  setup_go
+  for project; do
+    mapfile -t modules < <(cd e2e/programs && printf '%s\n' "$project"-*/ | tr -d / | sort -rV)
+    for module in "${modules[@]}"; do
+      cached "$module" "$(cat e2e/programs/{build.sh,"$module"/go.mod} | cksum)" e2e/programs/build.sh "$module"
+      [[ -n ${KUBELOOM_FULL-} ]] || break
+    done
+  done
+}
+
+# Every package that the tools need of this machine.
+setup_system() {
+  system_packages mmdebstrap ip:iproute2 openssl curl zip unzip python3 systemd-analyze:systemd jq gcc pkg-config \
+    ssh:openssh-client dpkg-scanpackages:dpkg-dev mke2fs:e2fsprogs /usr/include/seccomp.h:libseccomp-dev
+}
+
+setup_kubernetes() {
   local version
+  setup_system
+  from_go kubernetes etcd
+  cached schemathesis 4 from_pypi 'schemathesis==4.*'
+  [[ -n ${KUBELOOM_FULL-} ]] || return 0
+  for version in "${CONDA_RELEASES[@]}"; do
+    from_conda "kubernetes-$version" kubernetes-{server,node,client}="$version"
+  done
+  from_debian etcd-3.5.16 trixie etcd-server etcd-client
+}
+
+# What one cluster of stock hosts needs.
+setup_lab() {
   setup_kubernetes
-  system_packages jq gcc ssh:openssh-client
-  from_conda network coredns=1.8.4 cni-plugins=1.3.0
+  from_go containerd runc cni-plugins crictl coredns
+  from_script debian-13 e2e/lab/build-rootfs.sh trixie
+  from_script archive e2e/lab/build-archive.sh trixie bookworm
+  from_debian busybox trixie busybox-static
+  from_debian registry trixie docker-registry
+  from_conda skopeo skopeo
+  from_script images e2e/lab/build-images.sh "$CACHE" "$(cd e2e/programs && echo coredns-*)"
+}
+
+setup_scenarios() {
+  setup_lab
+  from_script debian-12 e2e/lab/build-rootfs.sh bookworm
   from_conda ansible ansible-core=2.20
-  from_debian containerd trixie containerd
-  from_debian containerd-2 forky containerd
   from_debian docker trixie docker.io docker-cli
-  from_debian firewalls trixie ufw firewalld
   # The last Debian whose CNI plugins include flannel's.
   from_debian flannel-plugin bullseye containernetworking-plugins
-  from_script debian-13 e2e/lab/build-rootfs.sh trixie
-  from_script debian-12 e2e/lab/build-rootfs.sh bookworm
-  from_script images e2e/lab/build-images.sh "$CACHE"
-  for version in "${KUBERNETES_VERSIONS[@]}"; do
-    # These folders are hard links, so they follow whatever they link to.
-    cached "binaries-$version" "$(cat e2e/lab/{build-binaries,runc}.sh "$CACHE"/{images,etcd,containerd,network}/.recipe | cksum)" \
-      e2e/lab/build-binaries.sh "$CACHE" "$version"
-  done
+  [[ -n ${KUBELOOM_FULL-} ]] || return 0
+  from_debian firewalls trixie ufw firewalld
+  from_debian containerd-1.7.24 trixie containerd
+  from_debian qemu trixie qemu-system-x86 qemu-utils
+  from_script machine e2e/lab/build-machine.sh trixie
+  cached "kubeloom-$FORMAT_1" debug cargo install --quiet --locked --debug --git "file://$PWD" --rev $FORMAT_1 kubeloom --root
 }
 
 setup() {
   local part obstacle
-  (($#)) || set -- browser kubernetes lab page
+  (($#)) || set -- browser scenarios page
   setup_node
   for part; do
     case $part in
       page) setup_page ;;
       browser) setup_browser ;;
-      kubernetes | lab)
-        obstacle=$("${part}_obstacle")
+      kubernetes | lab | scenarios)
+        obstacle=$("${part/scenarios/lab}_obstacle")
         if [[ -n $obstacle ]]; then say "not installing the $part tests' tools: $obstacle"; else "setup_$part"; fi
         ;;
-      *) die "nothing to set up called $part; there are page, browser, kubernetes and lab" ;;
+      *) die "nothing to set up called $part; there are page, browser, kubernetes, lab and scenarios" ;;
     esac
   done
 }

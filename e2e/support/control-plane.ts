@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { closeSync, cpSync, mkdirSync, mkdtempSync, openSync } from 'node:fs';
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Bundle } from './bundle';
 import { Kubectl } from './kubectl';
 import { eventually } from './process';
-import { CACHE, etcdProgram, kubernetesProgram, REPOSITORY, type KubernetesVersion } from './tools';
+import { CACHE, inHost, programFor, REPOSITORY } from './tools';
 import { commandLine, settings } from './unit';
 
 export const CONTROL_PLANE = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
@@ -103,13 +103,10 @@ function layOut(bundle: Bundle, node: string, root: string): void {
   );
   for (const folder of ['tmp', 'run', 'usr/local']) mkdirSync(join(root, folder), { recursive: true });
 
-  const version = bundle.fact(node, 'kubernetesVersion') as KubernetesVersion;
-  for (const [path] of bundle.rows(node, 'binary')) {
-    const name = basename(path);
-    if (!/^(kube|etcd$)/.test(name)) continue;
-    const program = name === 'etcd' ? etcdProgram(name) : kubernetesProgram(name, version);
+  for (const [path, version] of bundle.rows(node, 'binary')) {
+    if (!/^(kube|etcd$)/.test(basename(path))) continue;
     mkdirSync(dirname(join(root, path)), { recursive: true });
-    symlinkSync(join('/opt/lab', relative(CACHE, program)), join(root, path));
+    symlinkSync(inHost(programFor(path, version)), join(root, path));
   }
 }
 

@@ -1,15 +1,27 @@
 /** Where the programs under test are. `./dev setup` puts them there. */
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { basename, delimiter, join, relative, resolve } from 'node:path';
 
 export const REPOSITORY = resolve(import.meta.dirname, '../..');
 export const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'kubeloom');
 export const KUBELOOM = resolve(REPOSITORY, process.env.KUBELOOM ?? 'target/debug/kubeloom');
 
-export const KUBERNETES_VERSIONS = ['1.31.4', '1.32.3', '1.33.4', '1.34.3'] as const;
-export type KubernetesVersion = (typeof KUBERNETES_VERSIONS)[number];
-export const NEWEST: KubernetesVersion = '1.34.3';
+export const FULL = Boolean(process.env.KUBELOOM_FULL);
+
+/** The versions of a project that e2e/programs/ declares, oldest first. */
+function declared(project: string): string[] {
+  const modules = readdirSync(join(REPOSITORY, 'e2e/programs')).filter((name) => name.startsWith(`${project}-`));
+  const versions = modules.map((name) => name.slice(project.length + 1));
+  return versions.sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+}
+
+/** The newest declared version, which is the one that kubeloom installs by default. */
+export const defaultVersion = (project: string) => declared(project).at(-1)!;
+
+export const NEWEST = defaultVersion('kubernetes');
+/** Oldest first. All but the newest are there only with --full. */
+export const KUBERNETES_VERSIONS = ['1.31.4', '1.32.3', '1.33.4', '1.34.3', ...declared('kubernetes')];
 
 /** A path in the cache. A missing tool fails the test, and never skips it. */
 export function cached(...parts: string[]): string {
@@ -18,10 +30,22 @@ export function cached(...parts: string[]): string {
   return path;
 }
 
-export const kubernetesProgram = (name: string, version: KubernetesVersion = NEWEST) =>
-  cached(`kubernetes-${version}`, 'bin', name);
+export const program = (project: string, name: string, version = defaultVersion(project)) =>
+  cached(`${project}-${version}`, 'bin', name);
 
-export const etcdProgram = (name: 'etcd' | 'etcdctl' | 'etcdutl') => cached('etcd/usr/bin', name);
+export const kubernetesProgram = (name: string, version = NEWEST) => program('kubernetes', name, version);
+
+/** A program that a bundle installs at this path, by its place in the cache. */
+export function programFor(path: string, version: string): string {
+  const name = basename(path);
+  if (name === 'flannel') return cached('flannel-plugin/usr/lib/cni/flannel');
+  if (path.includes('/cni/')) return program('cni-plugins', name, version);
+  if (name.startsWith('kube')) return program('kubernetes', name, version);
+  return program(name === 'ctr' ? 'containerd' : (/^(etcd|containerd)/.exec(name)?.[0] ?? name), name, version);
+}
+
+/** Where a host of the lab sees a path of the cache. */
+export const inHost = (path: string) => join('/opt/lab', relative(CACHE, path));
 
 export function chromium(): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter);

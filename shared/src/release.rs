@@ -78,18 +78,18 @@ pub const RELEASES: [Release; 7] = [
     release(32, 13, "2026-02-28", Some("1.32.3")),
     release(33, 13, "2026-06-28", Some("1.33.4")),
     release(34, 13, "2026-10-27", Some("1.34.3")),
-    release(35, 11, "2027-02-28", None),
-    release(36, 7, "2027-06-28", None),
-    release(37, 3, "2027-10-28", None),
+    release(35, 12, "2027-02-28", Some("1.35.12")),
+    release(36, 8, "2027-06-28", Some("1.36.8")),
+    release(37, 3, "2027-10-28", Some("1.37.3")),
 ];
 pub const OLDEST: &Release = &RELEASES[0];
 pub const NEWEST: &Release = &RELEASES[RELEASES.len() - 1];
 
 /// The newest release that the tests boot.
-pub const DEFAULT_KUBERNETES: &str = "1.34.3";
-pub const DEFAULT_ETCD: &str = "3.5.33";
-pub const DEFAULT_RUNC: &str = "1.4.3";
-pub const DEFAULT_CNI_PLUGINS: &str = "1.9.1";
+pub const DEFAULT_KUBERNETES: &str = "1.37.3";
+pub const DEFAULT_ETCD: &str = "3.7.5";
+pub const DEFAULT_RUNC: &str = "1.5.4";
+pub const DEFAULT_CNI_PLUGINS: &str = "1.10.0";
 pub const DEFAULT_FLANNEL: &str = "0.28.9";
 pub const DEFAULT_FLANNEL_PLUGIN: &str = "1.9.1-flannel1";
 pub const DEFAULT_COREDNS: &str = "1.14.7";

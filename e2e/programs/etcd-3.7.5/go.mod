@@ -1,0 +1,3 @@
+module kubeloom.test/etcd
+
+go 1.26.0
