@@ -21,7 +21,7 @@ export default defineConfig({
       expect: { timeout: MINUTE / 2 },
       use: { launchOptions: { executablePath: chromium() }, screenshot: 'only-on-failure' },
     },
-    ...['installer', 'day-two', 'cluster', 'tool', 'control-plane', 'promise'].map(realPrograms),
+    ...['smoke', 'day-two', 'installer', 'cluster', 'tool', 'control-plane', 'promise'].map(realPrograms),
     ...(process.env.KUBELOOM_BENCH ? [realPrograms('bench')] : []),
   ],
 });

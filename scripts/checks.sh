@@ -52,14 +52,15 @@ e2e() {
     case $argument in
       --project=page) parts+=(browser) ;;
       --project=tool | --project=control-plane | --project=promise) parts+=(kubernetes) ;;
-      --project=*) parts+=(lab) ;;
+      --project=smoke) parts+=(lab) ;;
+      --project=*) parts+=(scenarios) ;;
     esac
   done
-  ((${#parts[@]})) || parts=(browser lab)
+  ((${#parts[@]})) || parts=(browser scenarios)
   setup "${parts[@]}"
   if [[ -z ${KUBELOOM-} ]]; then
     if [[ ${parts[*]} == *browser* ]]; then build_page; fi
-    build_binary
+    cargo build "${NATIVE[@]}"
   fi
   playwright "$@"
 }
@@ -70,23 +71,30 @@ omissions() {
   if [[ -n $(lab_obstacle) ]]; then echo "the tests on booted hosts: $(lab_obstacle)"; fi
 }
 
+SCENARIOS=(day-two installer cluster)
+
+say_skipped() {
+  local line
+  omissions | while read -r line; do say "SKIPPED $line"; done
+  if [[ -n ${KUBELOOM_FULL-} && -z ${FLANNELD-} ]]; then say "SKIPPED pod traffic over flannel: FLANNELD names no flanneld"; fi
+}
+
 test_everything() {
-  local projects=(page) downloads omitted
+  local projects=(page) tools=lab downloads
   case $* in
     '') ;;
-    --full) export KUBELOOM_FULL=1 ;;
+    --full) export KUBELOOM_FULL=1 tools=scenarios ;;
     *) die "usage: ./dev test [--full]" ;;
   esac
-  omitted=$(omissions)
-  if [[ -n $omitted && -n ${CI-} ]]; then die "CI may not skip $omitted"; fi
+  if [[ -n ${CI-} && -n $(omissions) ]]; then die "CI may not skip $(omissions)"; fi
   [[ -n $(kubernetes_obstacle) ]] || projects+=(tool control-plane promise)
-  [[ -n $(lab_obstacle) ]] || projects+=(cluster installer day-two)
+  [[ -n $(lab_obstacle) ]] || projects+=(smoke ${KUBELOOM_FULL:+"${SCENARIOS[@]}"})
 
   # apt serves one caller at a time, so all that may need it comes before the downloads start.
   setup_wasm_target
   setup browser
   lint shell typescript
-  setup kubernetes lab &
+  setup kubernetes "$tools" &
   downloads=$!
 
   lint rust
@@ -95,11 +103,16 @@ test_everything() {
   cargo test "${NATIVE[@]}"
   cargo build "${NATIVE[@]}"
   wait $downloads
-  KUBELOOM_GENERATOR=$TARGET/debug/kubeloom-generator playwright "${projects[@]/#/--project=}"
+  playwright "${projects[@]/#/--project=}"
 
-  if [[ -z ${FLANNELD-} ]]; then say "SKIPPED pod traffic over flannel: FLANNELD names no flanneld binary"; fi
-  if [[ -n $omitted ]]; then
-    while read -r line; do say "SKIPPED $line"; done <<<"$omitted"
-  fi
+  say_skipped
+  [[ -n ${KUBELOOM_FULL-} ]] || say "./dev scenarios boots more clusters, and ./dev test --full the other releases too"
+  say "passed in $((SECONDS / 60)) min $((SECONDS % 60)) s"
+}
+
+test_scenarios() {
+  [[ -z $(lab_obstacle) ]] || die "this machine cannot run the scenarios: $(lab_obstacle)"
+  e2e "${SCENARIOS[@]/#/--project=}" "$@"
+  say_skipped
   say "passed in $((SECONDS / 60)) min $((SECONDS % 60)) s"
 }

@@ -6,7 +6,7 @@ WASM=wasm32-unknown-unknown
 
 setup_rust() {
   have cargo || die "install Rust first: https://rustup.rs"
-  system_packages cc:build-essential
+  system_packages cc:build-essential c++:g++
 }
 
 has_wasm_target() { [[ -d $(rustc --print sysroot)/lib/rustlib/$WASM ]]; }

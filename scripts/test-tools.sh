@@ -56,8 +56,8 @@ from_pypi() {
   "$2/bin/pip" install --quiet --disable-pip-version-check "$1"
 }
 
-# from_script NAME SCRIPT ARGUMENT...   Built again when the script changes.
-from_script() { cached "$1" "$(cksum <"$2") ${*:3}" "${@:2}"; }
+# debian_disk NAME SCRIPT SUITE   Built again when what makes it changes.
+debian_disk() { cached "$1" "$(cat e2e/lab/{"$2",stock-debian.sh,runc.sh} | cksum) $3" "e2e/lab/$2" "$3"; }
 
 setup_go() {
   if have go && printf '%s\n' go1.26.8 "$(go env GOVERSION)" | sort -CV; then return; fi
@@ -65,14 +65,19 @@ setup_go() {
   PATH=$CACHE/go/bin:$PATH
 }
 
+# published PROJECT-VERSION   Adds a folder of the cache to what the lab's mirror serves.
+published() {
+  cached "mirror-$1" "$(cat e2e/lab/build-mirror.sh "$CACHE/$1/.recipe" | cksum)" e2e/lab/build-mirror.sh "$CACHE" "$1"
+}
+
 # from_go PROJECT...   Builds the newest version in e2e/programs/, which is kubeloom's default. --full needs them all.
 from_go() {
   local project modules module
-  setup_go
   for project; do
     mapfile -t modules < <(cd e2e/programs && printf '%s\n' "$project"-*/ | tr -d / | sort -rV)
     for module in "${modules[@]}"; do
       cached "$module" "$(cat e2e/programs/{build.sh,"$module"/go.mod} | cksum)" e2e/programs/build.sh "$module"
+      published "$module"
       [[ -n ${KUBELOOM_FULL-} ]] || break
     done
   done
@@ -87,39 +92,41 @@ setup_system() {
 setup_kubernetes() {
   local version
   setup_system
+  setup_go
   from_go kubernetes etcd
   cached schemathesis 4 from_pypi 'schemathesis==4.*'
   [[ -n ${KUBELOOM_FULL-} ]] || return 0
   for version in "${CONDA_RELEASES[@]}"; do
     from_conda "kubernetes-$version" kubernetes-{server,node,client}="$version"
+    published "kubernetes-$version"
   done
   from_debian etcd-3.5.16 trixie etcd-server etcd-client
 }
 
 # What one cluster of stock hosts needs.
 setup_lab() {
+  local coredns
+  coredns=$(cd e2e/programs && echo coredns-*)
   setup_kubernetes
   from_go containerd runc cni-plugins crictl coredns
-  from_script debian-13 e2e/lab/build-rootfs.sh trixie
-  from_script archive e2e/lab/build-archive.sh trixie bookworm
-  from_debian busybox trixie busybox-static
+  debian_disk debian-13 build-rootfs.sh trixie
   from_debian registry trixie docker-registry
   from_conda skopeo skopeo
-  from_script images e2e/lab/build-images.sh "$CACHE" "$(cd e2e/programs && echo coredns-*)"
+  cached images "$(cksum <e2e/lab/build-images.sh) $coredns" unshare --net e2e/lab/build-images.sh "$CACHE" "$coredns"
 }
 
 setup_scenarios() {
   setup_lab
-  from_script debian-12 e2e/lab/build-rootfs.sh bookworm
+  debian_disk debian-12 build-rootfs.sh bookworm
   from_conda ansible ansible-core=2.20
   from_debian docker trixie docker.io docker-cli
   # The last Debian whose CNI plugins include flannel's.
   from_debian flannel-plugin bullseye containernetworking-plugins
   [[ -n ${KUBELOOM_FULL-} ]] || return 0
-  from_debian firewalls trixie ufw firewalld
   from_debian containerd-1.7.24 trixie containerd
-  from_debian qemu trixie qemu-system-x86 qemu-utils
-  from_script machine e2e/lab/build-machine.sh trixie
+  published containerd-1.7.24
+  from_debian qemu trixie qemu-system-x86
+  debian_disk machine build-machine.sh trixie
   cached "kubeloom-$FORMAT_1" debug cargo install --quiet --locked --debug --git "file://$PWD" --rev $FORMAT_1 kubeloom --root
 }
 

@@ -11,4 +11,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo apt-get update && sudo apt-get install -y debian-archive-keyring
       # The lab boots hosts in namespaces, which takes root.
-      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" ./dev test
+      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run

@@ -2,10 +2,11 @@
 
 use crate::{
     failure::{At, Failure, Outcome},
+    render::now,
     store::Stored,
 };
 use shared::{
-    Analysis, bundle, cluster::network::Subnets, diagnostic::Diagnostic, limits, link, text,
+    Analysis, Context, bundle, cluster::Cluster, diagnostic::Diagnostic, limits, link, pki, text,
 };
 use std::{
     fs,
@@ -76,13 +77,22 @@ impl Input {
     }
 
     pub fn analyse(&self) -> Analysis {
-        self.analyse_after(&Subnets::new())
+        self.analyse_after(None, false)
     }
 
-    pub fn analyse_after(&self, subnets: &Subnets) -> Analysis {
+    /// See [`Context`] for what an earlier cluster keeps.
+    pub fn analyse_after(&self, earlier: Option<&Cluster>, moves_subnets: bool) -> Analysis {
+        let today = &pki::date(now());
         match &self.refusal {
             Some(refusal) => refusal.clone().into(),
-            None => shared::analyse_after(&self.text, subnets),
+            None => shared::analyse_in(
+                &self.text,
+                Context {
+                    today,
+                    earlier,
+                    moves_subnets,
+                },
+            ),
         }
     }
 }

@@ -38,7 +38,8 @@ test('render three nodes with all keys, beside kubeadm', async ({ bundle: { fold
   writeFileSync(`${folder}/root/kubeadm.yaml`, KUBEADM_CONFIG);
   const phases = ['certs all', 'kubeconfig all', 'control-plane all', 'etcd local'];
   const kubeadm = phases.map(
-    (phase) => `${kubernetesProgram('kubeadm')} --rootfs $PWD/root init phase ${phase} --config /kubeadm.yaml`,
+    (phase) =>
+      `${kubernetesProgram('kubeadm', '1.34.3')} --rootfs $PWD/root init phase ${phase} --config /kubeadm.yaml`,
   );
   writeFileSync(`${folder}/kubeadm.sh`, ['set -e', 'rm -rf root/etc', 'ip link set lo up', ...kubeadm].join('\n'));
   // In namespaces of its own, kubeadm can change its root, and can reach nothing.

@@ -2,7 +2,7 @@
 import { test } from '../support/lab';
 
 for (const round of [1, 2, 3]) {
-  test(`three bare hosts to all nodes Ready, round ${round}`, async ({ lab }) => {
+  test(`three stock hosts to all nodes Ready, round ${round}`, async ({ lab }) => {
     const hosts = await lab.boot(['cp1', 'w1', 'w2']);
     const [cp1, w1, w2] = hosts;
     const start = performance.now();

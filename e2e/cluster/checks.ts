@@ -110,6 +110,5 @@ export async function checkUnits(lab: Lab, hosts: Host[]) {
 
 /** Closes all that the bundle's firewall closes. Whatever passes afterwards shows that its ports suffice. */
 export async function closeFirewalls(lab: Lab, hosts: Host[]) {
-  for (const host of hosts)
-    await host.run('nft --file -', { input: lab.bundle.read('nodes', host.name, 'firewall.nft') });
+  await Promise.all(hosts.map((host) => host.install(lab.bundle, '--firewall', 'nftables')));
 }

@@ -1,5 +1,6 @@
 import { expect, test } from '../support/lab';
 import { eventually } from '../support/process';
+import { inHost, program } from '../support/tools';
 import { checkUnits, closeFirewalls } from './checks';
 
 test('etcd runs on hosts of its own, and survives the loss of one', { tag: '@full' }, async ({ lab }) => {
@@ -12,6 +13,7 @@ test('etcd runs on hosts of its own, and survives the loss of one', { tag: '@ful
   expect(await lab.kubectl.field('nodes', '.items[*].metadata.name')).toBe('cp1');
 
   await lab.kubectl.run('create', 'configmap', 'before');
+  for (const host of [cp1, members[1]]) expect(await host.run('etcdctl member list')).toContain('e3');
   await members[0].powerOff();
   await eventually(() => lab.kubectl.run('label', '--overwrite', 'configmap', 'before', 'written=after'));
 });
@@ -26,7 +28,7 @@ test("an external etcd is reached with the user's own certificates", { tag: '@fu
       $new -subj /CN=$name -keyout $name.key -out $name.crt -CA ca.crt -CAkey ca.key \\
         -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:${store.address}
     done
-    systemd-run --same-dir /opt/lab/etcd/usr/bin/etcd --listen-client-urls=${server} --advertise-client-urls=${server} \\
+    systemd-run --same-dir ${inHost(program('etcd', 'etcd'))} --listen-client-urls=${server} --advertise-client-urls=${server} \\
       --client-cert-auth --trusted-ca-file=ca.crt --cert-file=server.crt --key-file=server.key`);
   for (const file of ['ca.crt', 'client.crt', 'client.key'])
     await cp1.write(`/etc/store/${file}`, await store.run(`cat ${file}`));
@@ -41,6 +43,5 @@ test("an external etcd is reached with the user's own certificates", { tag: '@fu
     nodes: [cp1.node(['control-plane', 'worker'])],
   });
   await checkUnits(lab, [cp1]);
-  const etcdctl = `/opt/lab/etcd/usr/bin/etcdctl --endpoints=${server} --cacert=ca.crt --cert=client.crt --key=client.key`;
-  expect(await store.run(`${etcdctl} get --keys-only /registry/minions/cp1`)).toContain('cp1');
+  expect(await cp1.run('etcdctl get --keys-only /registry/minions/cp1')).toContain('cp1');
 });

@@ -1,15 +1,18 @@
 import { test } from '../support/lab';
+import { KUBERNETES_VERSIONS } from '../support/tools';
 import { checkDns, checkRbac, checkTraffic, checkUnits, startWorkloads } from './checks';
 
-const CASES = [
-  { kubernetesVersion: '1.34.3', debian: 12, proxy: 'nftables', dns: 'host', tag: [] },
-  { kubernetesVersion: '1.33.4', debian: 13, proxy: 'nftables', dns: 'addon', tag: ['@full'] },
-  { kubernetesVersion: '1.32.3', debian: 13, proxy: 'iptables', dns: 'host', tag: ['@full'] },
-  { kubernetesVersion: '1.31.4', debian: 13, proxy: 'iptables', dns: 'addon', tag: ['@full'] },
-] as const;
+/** Each release, taking the systems, proxy modes and DNS modes in turn from the newest on. */
+const CASES = KUBERNETES_VERSIONS.toReversed().map((kubernetesVersion, index) => ({
+  kubernetesVersion,
+  debian: index % 3 === 0 ? (12 as const) : (13 as const),
+  proxy: index % 2 === 0 ? 'nftables' : 'iptables',
+  dns: index % 4 === 0 ? 'host' : 'addon',
+  tag: index === 0 ? [] : ['@full'],
+}));
 
 for (const { kubernetesVersion, debian, proxy, dns, tag } of CASES) {
-  test(`one node: ${kubernetesVersion}, Debian ${debian}, ${proxy}, ${dns} DNS`, { tag: [...tag] }, async ({ lab }) => {
+  test(`one node: ${kubernetesVersion}, Debian ${debian}, ${proxy}, ${dns} DNS`, { tag }, async ({ lab }) => {
     const [host] = await lab.boot(['solo'], { debian });
     // An air-gapped host, on which CoreDNS must start though it has nowhere to forward to.
     await host.write('/etc/resolv.conf', '');

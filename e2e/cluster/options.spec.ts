@@ -1,11 +1,10 @@
 /** One cluster in which little is at its default, beside a host that plays the rest of a company's network. */
 import { generateKeyPairSync, sign } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Host } from '../support/host';
+import { REGISTRY as OPEN_REGISTRY, registryConfig } from '../support/internet';
 import { expect, test, type Lab } from '../support/lab';
 import { eventually } from '../support/process';
-import { REPOSITORY } from '../support/tools';
 import { webPod } from '../support/workloads';
 import { checkDns, checkTraffic, checkUnits, startWorkloads } from './checks';
 
@@ -17,14 +16,15 @@ const OWN_NETWORK = { cniVersion: '1.0.0', name: 'own', type: 'bridge', isDefaul
 test('a cluster with its own folders, ports, balancer, network, registry and logins', async ({ lab }) => {
   const [host, company] = await lab.boot(['solo', 'company']);
   await startBalancer(company, `${host.address}:443`);
-  await company.copy(join(REPOSITORY, 'e2e/lab'), ['registry.py'], '/root');
-  await company.run(`systemd-run python3 /root/registry.py /opt/lab/images/busybox.tar ${LOGIN}`);
+  await company.run(`perl -e 'print "puller:", crypt("secret", q($2b$04$) . "." x 22)' >htpasswd`);
+  const auth = { htpasswd: { realm: 'lab', path: '/root/htpasswd' } };
+  await company.write('/root/registry.yaml', registryConfig('/opt/lab/images/registry', { addr: ':80' }, { auth }));
+  await company.run('systemd-run /opt/lab/registry/bin/docker-registry serve /root/registry.yaml');
   const issuer = await startIssuer(company);
 
   // What an external network plugin would have put there.
   const ipam = { type: 'host-local', subnet: '172.20.0.0/25' };
   await host.write('/etc/cni/net.d/05-own.conf', JSON.stringify({ ...OWN_NETWORK, ipam }));
-  await host.run('install -D -t /opt/cni/bin /opt/lab/network/lib/cni/{bridge,host-local}');
   await host.write('/etc/company/issuer.crt', issuer.certificate);
 
   mkdirSync(lab.bundle.path('secrets/user'), { recursive: true });
@@ -43,7 +43,6 @@ test('a cluster with its own folders, ports, balancer, network, registry and log
     nodeCidrMaskSize: 25,
     podNetwork: 'external',
     apiserverAddress: `https://${company.address}:8443`,
-    httpProxy: { http: `http://${company.address}:3128` },
     etcd: { dataDir: '/srv/etcd', clientPort: 12379, peerPort: 12380 },
     apiserver: {
       securePort: 443,
@@ -53,7 +52,11 @@ test('a cluster with its own folders, ports, balancer, network, registry and log
       tokenAuthFile: 'secrets/user/tokens.csv',
       oidc: { issuerUrl: issuer.url, clientId: 'lab', usernamePrefix: 'company:', caFile: '/etc/company/issuer.crt' },
     },
-    containerd: { registryMirrors: { [REGISTRY]: ['http://mirror.lab'] } },
+    containerd: {
+      registryMirrors: { _default: [OPEN_REGISTRY], [REGISTRY]: [`http://${company.address}`] },
+      // With this binDir, containerd passes over the lab host's wrapper around runc.
+      extraConfig: { plugins: { 'io.containerd.cri.v1.runtime': { restrict_oom_score_adj: true } } },
+    },
     kubelet: { port: 11250, cgroupDriver: 'cgroupfs', registryCredentials: 'secrets/user/registry.json' },
     dns: { domain: 'company.internal', port: 53, replicas: 1 },
     nodes: [host.node(['control-plane', 'worker'])],
@@ -64,10 +67,12 @@ test('a cluster with its own folders, ports, balancer, network, registry and log
   await checkDns(lab, [host], { domain: 'company.internal', server: '172.21.0.138' });
   expect(await lab.kubectl.field('node/solo', '.spec.podCIDR')).toBe(ipam.subnet);
   expect(await host.run('ls /etc/cni/net.d')).toBe('05-own.conf');
+  expect(await host.run('ls /opt/cni/bin')).toMatch(/bandwidth[^]*macvlan[^]*portmap/);
+  await host.run('kubectl get nodes; etcdctl endpoint health; crictl ps');
 
-  await test.step('an image comes from the mirror, through the proxy, with the login', async () => {
+  await test.step("an image comes from the mirror, with the kubelet's login", async () => {
     const pod = webPod('pulled');
-    Object.assign(pod.spec.containers[0], { image: `${REGISTRY}/team/web:1`, imagePullPolicy: 'Always' });
+    Object.assign(pod.spec.containers[0], { image: `${REGISTRY}/library/busybox:lab`, imagePullPolicy: 'Always' });
     await lab.kubectl.apply(pod);
     await lab.kubectl.podsReady('pulled');
   });
@@ -89,6 +94,7 @@ function withToken(lab: Lab, token: string) {
 }
 
 async function startBalancer(host: Host, server: string) {
+  await host.addPackages('haproxy');
   await host.write('/root/haproxy.cfg', `listen api\n  mode tcp\n  bind :8443\n  server only ${server}\n`);
   await host.run('systemd-run haproxy -db -f /root/haproxy.cfg');
 }

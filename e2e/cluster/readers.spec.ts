@@ -12,6 +12,7 @@ const SANDBOXED = /\/(etcd|coredns|kube-(apiserver|controller-manager|scheduler|
 for (const debian of [12, 13] as const) {
   test(`Debian ${debian}'s programs accept the files of every example`, async ({ lab }) => {
     const [host] = await lab.boot(['reader'], { debian });
+    await host.addPackages('nftables', 'haproxy', 'keepalived');
     for (const example of examples()) {
       const bundle = await new Bundle(join(lab.folder, example.name)).render(example.text);
       for (const node of bundle.nodes()) {

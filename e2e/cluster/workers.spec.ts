@@ -2,17 +2,26 @@ import type { Description } from '../support/bundle';
 import type { Host } from '../support/host';
 import { expect, test, type Lab } from '../support/lab';
 import { eventually } from '../support/process';
+import { NEWEST } from '../support/tools';
 import { configMap, webPod } from '../support/workloads';
 import { checkDns, checkRbac, checkTraffic, checkUnits, closeFirewalls, startWorkloads } from './checks';
 
 const CASES = [
-  { kubernetesVersion: '1.34.3', debian: 13, proxy: 'iptables', dns: 'addon', tag: [] },
+  { kubernetesVersion: NEWEST, debian: 13, proxy: 'iptables', dns: 'addon', tag: [] },
   { kubernetesVersion: '1.31.4', debian: 12, proxy: 'nftables', dns: 'host', tag: ['@full'] },
 ] as const;
 
 /** All that systemd, a shell or YAML might take for its own. */
 const AWKWARD = `100% %n %% $HOME \${PATH} $$ "double" 'single' \\n \\ ; # é \\`;
 const ENSURE_EXISTS = { 'addonmanager.kubernetes.io/mode': 'EnsureExists' };
+/** On a stock host, the kubelet would exit on each of these. */
+const ASKING_OF_THE_HOST = {
+  protectKernelDefaults: true,
+  cgroupRoot: '/all-pods',
+  kubeReserved: { memory: '100Mi' },
+  kubeReservedCgroup: '/kube.slice',
+  enforceNodeAllocatable: ['pods', 'kube-reserved'],
+};
 const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'team' } };
 
 for (const { kubernetesVersion, debian, proxy, dns, tag } of CASES) {
@@ -40,7 +49,7 @@ for (const { kubernetesVersion, debian, proxy, dns, tag } of CASES) {
         w2.node('worker', {
           kubelet: {
             extraOpts: { 'provider-id': AWKWARD },
-            extraConfig: { evictionHard: { 'nodefs.available': '1%' } },
+            extraConfig: { evictionHard: { 'nodefs.available': '1%' }, ...ASKING_OF_THE_HOST },
             manifests: { fixed: webPod('fixed') },
           },
         }),
@@ -57,8 +66,19 @@ for (const { kubernetesVersion, debian, proxy, dns, tag } of CASES) {
     await test.step('values reach their programs as typed', () => checkValues(lab));
     await test.step('the defaults are secure', () => checkSecurity(lab, cp1, w1));
     await checkUnits(lab, hosts);
+    await test.step('containerd takes its configuration, and no start is cut short', () => checkServices(cp1));
     await test.step('add-ons, labels and taints follow the description', () => checkKeptInStep(lab, description));
   });
+}
+
+async function checkServices(host: Host) {
+  expect(await host.run('containerd config dump')).toContain('SystemdCgroup = true');
+  expect(await host.journal('containerd')).not.toMatch(/.*level=warn.*unknown key.*/i);
+  // The other deprecation, of cgroup v1, is about the machine.
+  expect(await host.run('ctr deprecations list 2>&1')).not.toContain('io.containerd.deprecation/cri-');
+  for (const unit of ['etcd', 'kube-apiserver', 'containerd', 'kubelet']) {
+    expect(await host.property(unit, 'TimeoutStartUSec'), unit).toBe('infinity');
+  }
 }
 
 async function checkValues(lab: Lab) {
@@ -70,11 +90,7 @@ async function checkValues(lab: Lab) {
 
 async function checkSecurity(lab: Lab, controlPlane: Host, worker: Host) {
   await lab.kubectl.run('create', 'secret', 'generic', 'password', '--from-literal=password=in-the-clear');
-  const fact = (key: string) => lab.bundle.fact(controlPlane.name, key);
-  const stored = await controlPlane.run(
-    `etcdctl --endpoints=${fact('etcdEndpoint')} --cacert=${fact('etcdCa')} --cert=${fact('etcdCert')} ` +
-      `--key=${fact('etcdKey')} get /registry/secrets/default/password`,
-  );
+  const stored = await controlPlane.run('etcdctl get /registry/secrets/default/password');
   expect(stored).toContain('k8s:enc:');
   expect(stored).not.toContain('in-the-clear');
   const audit = await controlPlane.run('cat /var/log/kubernetes/audit*.log');

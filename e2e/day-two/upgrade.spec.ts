@@ -1,42 +1,121 @@
-import { allowSsh, playbook } from '../installer/ansible';
-import { answerTo, expectRefused, healthy } from '../installer/observe';
-import { expect, test } from '../support/lab';
-import { carryOut, expectWorkload, failuresDuring, planOf, startWorkload } from './workload';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parse } from 'yaml';
+import { etcdctl, expectRefused, healthy, installer } from '../installer/observe';
+import { Bundle, type Description, type Options } from '../support/bundle';
+import type { Host } from '../support/host';
+import { FLANNELD, publishFlannel } from '../support/internet';
+import { expect, forLab, test, type Lab } from '../support/lab';
+import { playbook } from '../support/operator';
+import { cached, defaultVersion, KUBERNETES_VERSIONS, NEWEST } from '../support/tools';
+import { carryOut, expectWorkload, planOf, startWorkload } from './workload';
 
-test('1.33 becomes 1.34 while a client keeps getting answers', { tag: '@full' }, async ({ lab }) => {
-  const hosts = await lab.boot(['cp1', 'cp2', 'cp3']);
-  const [cp1] = hosts;
-  const describe = (kubernetesVersion: string) => ({
-    kubernetesVersion,
-    nodes: hosts.map((host) => host.node(['control-plane', 'worker'])),
-  });
-  await lab.createCluster(describe('1.33.4'));
-  await healthy(...hosts);
-  await startWorkload(lab);
-  await allowSsh(lab, hosts);
+const podNetwork = FLANNELD ? 'flannel' : 'routes';
+const patchOf = (minor: string) => KUBERNETES_VERSIONS.find((version) => version.startsWith(`${minor}.`))!;
 
-  const plan = await planOf(lab, () => lab.render(describe('1.34.3')));
-  await cp1.ship(lab.bundle);
-  expectRefused(
-    await answerTo(cp1, cp1.installScript(lab.bundle, '--phase', 'node')),
-    'apiserver phase still has changes',
-  );
+test(
+  `a format 1 cluster with ${podNetwork} reaches the defaults, minor by minor, under writes`,
+  { tag: '@full' },
+  async ({ lab }) => {
+    test.setTimeout(60 * 60_000);
+    const hosts = await lab.boot(['cp1', 'cp2', 'cp3']);
+    const [cp1] = hosts;
+    const unpinned: Description = { podNetwork, nodes: hosts.map((host) => host.node(['control-plane', 'worker'])) };
+    const versions = async () => {
+      const nodes = await lab.kubectl.field(
+        'nodes',
+        `.items[*].status.nodeInfo['kubeletVersion', 'containerRuntimeVersion']`,
+      );
+      const members = (await etcdctl(cp1, 'endpoint status --cluster')).split('\n').map((row) => row.split(', ')[2]);
+      return [...new Set([...nodes.split(' '), ...members])];
+    };
+    const render = async (options: Options) => {
+      await lab.render({ ...unpinned, ...options });
+      if (FLANNELD) await publishFlannel(lab, lab.bundle);
+    };
 
-  // Like any client of a balancer, it tries again when its connection was to a server that has just stopped.
-  const kubeconfig = String(lab.bundle.fact('cp1', 'adminKubeconfig'));
-  const kubectl = `kubectl --kubeconfig ${kubeconfig} --server https://127.0.0.1:6444 --request-timeout 20s`;
-  const ask = () => cp1.run(`get() { ${kubectl} get secret web; }; get || get || get`);
-  await carryOut(plan, hosts, async () => {
-    const upgrade = () => playbook(lab, 'upgrade', { binaries: '/opt/lab/binaries-1.34.3' });
-    expect(await failuresDuring(ask, upgrade)).toEqual([]);
-  });
+    await test.step('the kubeloom of format 1 makes it, with its own defaults', async () => {
+      // The lab has Debian's patch of that containerd.
+      const description = forLab({ ...unpinned, containerd: { version: '1.7.24' } });
+      delete description.ssh;
+      await new Bundle(lab.bundle.folder, cached('kubeloom-428d61d/bin/kubeloom')).render(description);
+      if (FLANNELD) await publishFlannel(lab, lab.bundle);
+      await Promise.all(hosts.map((host) => host.addPackages('iptables', 'nftables', 'haproxy')));
+      await Promise.all(hosts.map((host) => host.install(lab.bundle, '--init')));
+      await healthy(...hosts);
+      await startWorkload(lab);
+    });
 
-  expect(await lab.kubectl.field('nodes', '.items[*].status.nodeInfo.kubeletVersion')).toBe('v1.34.3 v1.34.3 v1.34.3');
-  expect(await lab.kubectl.field('nodes', '.items[*].spec.unschedulable')).toBe('');
-  expect(await cp1.run('ls /var/lib/kubeloom/snapshots')).toMatch(/^etcd-cp1-.*\.db$/);
-  await expectWorkload(lab, cp1);
+    await underWrites(lab, cp1, async () => {
+      await test.step("today's kubeloom takes it over, and upgrades nothing", async () => {
+        await render({});
+        await playbook(lab, 'update');
+        expect(await versions()).toEqual(['v1.34.3', 'containerd://1.7.24', '3.5.33']);
+      });
 
-  // The hosts share this machine's clock.
+      const upgrade = (options: Options, expected: string[]) =>
+        test.step(expected.join(', '), async () => {
+          const plan = await planOf(lab, () => render(options));
+          await cp1.ship(lab.bundle);
+          expectRefused(await installer(cp1, '--phase', 'node'), 'phase still has changes');
+          await carryOut(plan, hosts, () => playbook(lab, 'upgrade'));
+          expect(await versions()).toEqual(expected);
+          await expectApiserversFirst(hosts);
+          await expectWorkload(lab, cp1);
+        });
+      const [containerd, etcd] = ['containerd', 'etcd'].map(defaultVersion);
+      await upgrade({ kubernetesVersion: patchOf('1.35'), etcd: { version: '3.6.18' } }, [
+        `v${patchOf('1.35')}`,
+        'containerd://1.7.24',
+        '3.6.18',
+      ]);
+      await upgrade({ kubernetesVersion: patchOf('1.36'), containerd: { version: containerd } }, [
+        `v${patchOf('1.36')}`,
+        `containerd://${containerd}`,
+        '3.6.18',
+      ]);
+      const fresh = await new Bundle(`${lab.folder}/fresh`).render(forLab(unpinned), '--no-secrets');
+      await upgrade(parse(fresh.read('cluster.yaml')) as Options, [`v${NEWEST}`, `containerd://${containerd}`, etcd]);
+    });
+
+    expect(await lab.kubectl.field('nodes', '.items[*].spec.unschedulable')).toBe('');
+    expect(await cp1.run('ls /var/lib/kubeloom/snapshots')).toMatch(/^(etcd-cp1-.*\.db\n?){3}$/);
+    await cp1.reboot();
+    await healthy(cp1);
+    await expectWorkload(lab, cp1);
+  },
+);
+
+/** Every write must succeed, and be there in the end. */
+async function underWrites(lab: Lab, host: Host, action: () => Promise<void>) {
+  await host.write('/root/admin.kubeconfig', lab.bundle.read('secrets/admin.kubeconfig'), '600');
+  const kubectl = 'kubectl --kubeconfig admin.kubeconfig --server https://127.0.0.1:6444 --request-timeout 20s';
+  const state = { isDone: false, written: [] as string[], failures: [] as string[] };
+  const writer = (async () => {
+    for (let count = 0; !state.isDone; count++) {
+      const input = JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: `write-${count}` } });
+      // Like any client of a balancer, it tries again when its connection was to a server that has just stopped.
+      const script = `object=$(cat); put() { ${kubectl} apply --server-side --validate=false -f - <<<"$object"; }
+        put || { sleep 2; put; } || { sleep 5; put; }`;
+      const { status, stderr } = await host.attempt(script, { input });
+      if (status === 0) state.written.push(`write-${count}`);
+      else state.failures.push(stderr);
+      await sleep(1000);
+    }
+  })();
+  try {
+    await action();
+  } finally {
+    state.isDone = true;
+    await writer;
+  }
+  expect(state.failures).toEqual([]);
+  expect(state.written.length).toBeGreaterThan(20);
+  const stored = await lab.kubectl.field('configmaps', '.items[*].metadata.name');
+  expect(stored.split(' ')).toEqual(expect.arrayContaining(state.written));
+}
+
+/** The hosts share this machine's clock. */
+async function expectApiserversFirst(hosts: Host[]) {
   const startTimes = (unit: string) =>
     Promise.all(hosts.map(async (host) => Number(await host.property(unit, 'ExecMainStartTimestampMonotonic'))));
   const [apiservers, schedulers, kubelets] = await Promise.all(
@@ -44,4 +123,4 @@ test('1.33 becomes 1.34 while a client keeps getting answers', { tag: '@full' },
   );
   expect(Math.max(...apiservers)).toBeLessThan(Math.min(...schedulers));
   expect(Math.max(...schedulers)).toBeLessThan(Math.min(...kubelets));
-});
+}

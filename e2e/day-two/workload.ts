@@ -1,7 +1,6 @@
 /** What the day-two scenarios share: something to lose, a client to disappoint, and plan's promises to keep. */
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { restartsDuring } from '../installer/observe';
 import type { Host } from '../support/host';
 import { expect, type Lab } from '../support/lab';
@@ -46,25 +45,6 @@ export async function expectWorkload(lab: Lab, from: Host): Promise<void> {
     const address = await lab.kubectl.field('service/web', '.spec.clusterIP');
     expect(await from.run(`curl -sS -m 3 http://${address}:8080/word`)).toBe('hello');
   });
-}
-
-/** Runs `ask` over and over during `action`, and gives the errors of the calls that failed. */
-export async function failuresDuring(ask: () => Promise<unknown>, action: () => Promise<unknown>): Promise<string[]> {
-  const failures: string[] = [];
-  const state = { done: false };
-  const client = (async () => {
-    while (!state.done) {
-      await ask().catch((error: unknown) => failures.push(String(error)));
-      await sleep(1000);
-    }
-  })();
-  try {
-    await action();
-  } finally {
-    state.done = true;
-    await client;
-  }
-  return failures;
 }
 
 export interface Plan {

@@ -7,7 +7,7 @@ test('a host is checked first, and an unfit one is left as it was', async ({ lab
   const [cp] = await lab.boot(['cp']);
   const bundle = await lab.render({ nodes: [cp.node(['control-plane', 'worker'])] });
   await cp.ship(bundle);
-  const install = (...args: string[]) => answerTo(cp, cp.installScript(bundle, '--init', ...args));
+  const install = (...args: string[]) => installer(cp, '--init', ...args);
   const unchangedBy = async (action: () => Promise<void>) => {
     const before = await diskState(cp);
     await action();
@@ -42,19 +42,13 @@ test('a host is checked first, and an unfit one is left as it was', async ({ lab
     expectRefused(await installer(cp, '--status'), 'nothing is installed');
   });
 
-  await test.step('programs of another release, or missing ones, are refused', () =>
-    unchangedBy(async () => {
-      expectRefused(await install('--binaries', '/opt/lab/binaries-1.33.4'), /kubelet is version 1\.33\.4/);
-      expectRefused(await install('--binaries', '/tmp'), 'there is no kube-apiserver');
-    }));
-
   await test.step('every problem is reported at once, with its remedy', async () => {
+    await cp.addPackages('nftables');
     await cp.write('/etc/cni/net.d/00-old.conflist', '{}');
     await cp.write('/root/swaps', 'Filename Type Size Used Priority\n/swapfile file 1024 0 -2\n');
     await cp.run(`systemd-run -q --unit=squatter busybox httpd -f -p 6443
       ip address delete ${cp.address}/24 dev eth0; ip address add 10.77.0.99/24 dev eth0
       mount --bind /root/swaps /proc/swaps
-      mv /usr/sbin/iptables /root/
       touch /usr/lib/systemd/system/containerd.service
       rm ${BUNDLE}/nodes/cp/rootfs/etc/systemd/system/etcd.service
       nft 'add table inet site; add chain inet site pass { type filter hook forward priority 0; policy drop; }'
@@ -63,7 +57,7 @@ test('a host is checked first, and an unfit one is left as it was', async ({ lab
     await eventually(async () => expect(await cp.run('ss -ltn')).toContain(':6443'));
 
     await unchangedBy(async () => {
-      const answer = await install();
+      const answer = await install('--no-packages');
       expectRefused(answer, '7 problems found. Nothing was changed.');
       for (const words of [
         /port 6443 .* is taken by busybox .*squatter\.service.*\n {2}Stop/,
@@ -90,7 +84,7 @@ test('a host keeps the IPv6 default route that its router gave it', async ({ lab
     nodes: [cp.node(['control-plane', 'worker'], { address: cp.address6 })],
   });
   await cp.ship(bundle);
-  const check = () => answerTo(cp, cp.installScript(bundle, '--check'));
+  const check = () => installer(cp, '--check');
   await cp.run(`echo 1 >/proc/sys/net/ipv6/conf/eth0/accept_ra
     ip -6 route add default via fe80::1 dev eth0 proto ra metric 9`);
   expectRefused(await check(), /eth0 has its IPv6 default route from a router.*\n.*accept_ra=2/);

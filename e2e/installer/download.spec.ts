@@ -1,89 +1,113 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import type { Options } from '../support/bundle';
 import { BUNDLE } from '../support/host';
-import { expect, SWITCH, test, type Lab } from '../support/lab';
+import { mirrorPath, publishFlannel } from '../support/internet';
+import { expect, test } from '../support/lab';
 import { eventually } from '../support/process';
-import { cached, NEWEST } from '../support/tools';
+import { defaultVersion, NEWEST } from '../support/tools';
 import { answerTo, diskState, expectDone, expectRefused, installer, restartsDuring } from './observe';
 
-/** Lays the lab's programs out as their projects publish them, checksum formats included. */
-async function fillMirror(lab: Lab, runc: string, cni: string): Promise<void> {
-  await lab.run(`from=${cached(`binaries-${NEWEST}`)}
-    enter() { mkdir -p ~/mirror/"$1"; cd ~/mirror/"$1"; }
-    pack() { tar -I 'gzip -1' -cf "$1" "\${@:2}"; }
+const CONTAINERD = `github.com/containerd/containerd/releases/download/v${defaultVersion('containerd')}`;
 
-    enter dl.k8s.io/release/v${NEWEST}/bin/linux/amd64
-    for file in "$from"/kube*; do
-      cp "$file" .
-      sha256sum <"$file" | head -c 64 >"\${file##*/}.sha256"
-    done
-
-    enter github.com/etcd-io/etcd/releases/download/v3.5.16
-    pack etcd-v3.5.16-linux-amd64.tar.gz -C "$from" --transform 's,^,etcd-v3.5.16-linux-amd64/,' etcd etcdctl etcdutl
-    : >etcd-v3.5.16-darwin-amd64.zip
-    sha256sum etcd-* >SHA256SUMS
-
-    enter github.com/containerd/containerd/releases/download/v1.7.24
-    pack containerd-1.7.24-linux-amd64.tar.gz -C "$from" --transform 's,^,bin/,' containerd containerd-shim-runc-v2 ctr
-    ln containerd{,-static}-1.7.24-linux-amd64.tar.gz
-    for file in *.gz; do sha256sum "$file" >"$file.sha256sum"; done
-
-    enter github.com/opencontainers/runc/releases/download/v${runc}
-    cp "$from/runc" runc.amd64
-    : >runc.arm64
-    { printf -- '-----BEGIN PGP SIGNED MESSAGE-----\\nHash: SHA512\\n\\n'; sha256sum runc.arm64 runc.amd64; } >runc.sha256sum
-
-    enter github.com/containernetworking/plugins/releases/download/v${cni}
-    pack cni-plugins-linux-amd64-v${cni}.tgz -C "$from/cni" .
-    sha256sum *.tgz >cni-plugins-linux-amd64-v${cni}.tgz.sha256`);
-}
-
-test('programs come from a mirror, verified, and a bad download changes nothing', async ({ lab }) => {
-  const [cp, w1] = await lab.boot(['cp', 'w1']);
-  const bundle = await lab.render({
-    downloads: { mirror: `http://${SWITCH}:8080` },
-    nodes: [cp.node('control-plane'), w1.node('worker')],
-  });
-  const versionOf = (name: string) => bundle.rows('w1', 'binary').find(([path]) => path.endsWith(`/${name}`))?.[1];
-  await fillMirror(lab, String(versionOf('runc')), String(versionOf('bridge')));
-  // The server ends with the lab, whose folder it watches.
-  await lab.run(`setsid --fork bash -c '${cached('debian-13/usr/bin/busybox')} httpd -f -p ${SWITCH}:8080 -h ~/mirror &
-    while [ -d ~/mirror ]; do sleep 1; done; kill $!' &>/dev/null </dev/null`);
-  await eventually(() => lab.run(`curl -s http://${SWITCH}:8080/`));
-  await Promise.all([cp.ship(bundle), w1.ship(bundle)]);
-  const kubelet = `~/mirror/dl.k8s.io/release/v${NEWEST}/bin/linux/amd64/kubelet`;
-
-  await test.step('a corrupt file, and a missing one', async () => {
-    const before = await diskState(w1);
-    await lab.run(`printf x >>${kubelet}`);
-    expectRefused(await installer(w1), /kubelet does not match its checksum[^]*Nothing was changed/);
-    await lab.run(`truncate -s -1 ${kubelet}; mv ${kubelet}.sha256 ~/`);
-    expectRefused(await installer(w1), /cannot download \S*kubelet\.sha256[^]*Nothing was changed/);
-    await lab.run(`mv ~/kubelet.sha256 ${kubelet}.sha256`);
+test('every download is verified, and a bad one changes nothing', async ({ lab }) => {
+  const [w1] = await lab.boot(['w1']);
+  await w1.addPackages('iptables');
+  const ship = async (checksums: Options = {}) => {
+    const nodes = [{ name: 'cp', address: '10.77.0.99', roles: 'control-plane' }, w1.node('worker')];
+    await w1.ship(await lab.render({ podNetwork: 'flannel', downloads: { checksums }, nodes }));
+  };
+  await ship();
+  await publishFlannel(lab, lab.bundle, '#!/bin/sh\n');
+  const before = await diskState(w1);
+  /** The mirror's files are links into the cache, so one is moved aside and never written to. */
+  const withFile = async (path: string, contents: string | undefined, words: RegExp) => {
+    const file = mirrorPath(lab, path);
+    await lab.run(`mv ${file} ~/aside; ${contents === undefined ? '' : `cat >${file}`}`, { input: contents });
+    expectRefused(await installer(w1), words);
+    await lab.run(`mv -f ~/aside ${file}`);
     expect(await diskState(w1)).toBe(before);
+  };
+
+  await test.step('a corrupt file, and a missing checksum', async () => {
+    const kubelet = `dl.k8s.io/release/v${NEWEST}/bin/linux/amd64/kubelet`;
+    await withFile(kubelet, 'corrupt', /kubelet does not match its checksum[^]*Nothing was changed/);
+    await withFile(`${kubelet}.sha256`, undefined, /cannot download \S*kubelet\.sha256[^]*Nothing was changed/);
   });
 
-  await test.step('a worker downloads its programs, once', async () => {
-    expectDone(await installer(w1), 'downloading');
-    const again = await installer(w1);
-    expectDone(again, 'up to date');
-    expect(again.said).not.toContain('downloading');
+  await test.step("flanneld is held to GitHub's record of its release, and never runs without one", async () => {
+    const version = lab.bundle.rows('w1', 'binary').find(([path]) => path.endsWith('flanneld'))![1];
+    const record = `api.github.com/repos/flannel-io/flannel/releases/tags/v${version}`;
+    const asset = `github.com/flannel-io/flannel/releases/download/v${version}/flanneld-amd64`;
+    const withoutDigest = JSON.parse(readFileSync(mirrorPath(lab, record), 'utf8')) as { assets: Options[] };
+    withoutDigest.assets[1].digest = null;
+    await withFile(asset, 'corrupt', /flanneld-amd64 does not match its checksum/);
+    await withFile(record, JSON.stringify(withoutDigest), /holds no SHA-256 for flanneld-amd64.*downloads\.checksums/);
+    await withFile(record, undefined, /flanneld-amd64 cannot be verified/);
   });
 
-  await test.step('an ordinary user fills a folder for --binaries', async () => {
-    await cp.run(`cp -r ${BUNDLE} /tmp/bundle; chown -R nobody /tmp/bundle`);
+  await test.step('a given checksum counts under the name of any program of its archive', async () => {
+    await ship({ 'ctr-amd64': '0'.repeat(64) });
+    expectRefused(await installer(w1), /containerd-static.* does not match its checksum: expected 0{64}/);
+  });
+
+  await test.step("one for another architecture leaves this one's in force", async () => {
+    await ship({ 'runc-arm64': '0'.repeat(64) });
+    const runc = `github.com/opencontainers/runc/releases/download/v${defaultVersion('runc')}/runc.amd64`;
+    await withFile(runc, 'corrupt', /runc\.amd64 does not match its checksum/);
+  });
+
+  await test.step('a mirror may lack crictl, and a checksum that the description gives', async () => {
+    const archive = mirrorPath(lab, CONTAINERD, `containerd-static-${defaultVersion('containerd')}-linux-amd64.tar.gz`);
+    await ship({ 'ctr-amd64': createHash('sha256').update(readFileSync(archive)).digest('hex') });
+    await lab.run(`rm ${archive}.sha256sum; mv ${mirrorPath(lab, 'github.com/kubernetes-sigs')} ~/aside`);
+    expectDone(await installer(w1), 'warning: there is no crictl');
+    await lab.run(`mv ~/aside ${mirrorPath(lab, 'github.com/kubernetes-sigs')}`);
+    expect((await installer(w1)).said.match(/downloading.*/g)).toEqual([expect.stringContaining('crictl')]);
+    expect((await installer(w1)).said).not.toContain('downloading');
+  });
+});
+
+test('a host is installed from a folder, with no mirror and no registry', async ({ lab }) => {
+  const [host] = await lab.boot(['solo']);
+  const nodes = [host.node(['control-plane', 'worker'])];
+  const bundle = await lab.render({ containerd: { registryMirrors: {} }, nodes });
+  await host.ship(bundle);
+  await host.addPackages('iptables', 'nftables');
+
+  await test.step('an ordinary user fills it', async () => {
+    await host.run(`cp -r ${BUNDLE} /tmp/bundle; chown -R nobody /tmp/bundle; install -d -o nobody /srv/offline`);
     const asUser = 'cd /tmp; setpriv --reuid nobody --regid nogroup --clear-groups bash bundle/install.sh';
-    expect(await answerTo(cp, `${asUser} cp`)).toEqual({ status: 2, said: expect.stringContaining('as root') });
-    expectDone(await answerTo(cp, `${asUser} --download offline`), '/tmp/offline/amd64 holds');
-    expectRefused(await answerTo(cp, `${asUser} --download offline --arch arm64`), 'linux/arm64/kubelet');
-    expect(await cp.run('ls -A /tmp/offline')).toBe('amd64');
-    cp.binaries = '/tmp/offline';
-    expect(await cp.install(bundle, '--init')).not.toContain('downloading');
+    expect(await answerTo(host, `${asUser} solo`)).toEqual({ status: 2, said: expect.stringContaining('as root') });
+    expectDone(await answerTo(host, `${asUser} --download /srv/offline`), '/srv/offline/amd64 holds');
+    expectRefused(await answerTo(host, `${asUser} --download /srv/offline --arch arm64`), 'linux/arm64/kubelet');
+    expect(await host.run('ls -A /srv/offline')).toBe('amd64');
   });
 
-  await lab.kubectl.nodesReady('cp', 'w1');
+  await test.step('programs of another release, or missing ones, are refused', async () => {
+    const before = await diskState(host);
+    await host.write('/root/other/kubelet', '#!/bin/sh\necho Kubernetes v1.33.4\n', '755');
+    const answer = await installer(host, '--check', '--binaries', '/root/other');
+    expectRefused(answer, /kubelet is version 1\.33\.4/);
+    expectRefused(answer, /error: there is no kube-apiserver/);
+    expectRefused(answer, /warning: there is no crictl/);
+    expect(await diskState(host)).toBe(before);
+  });
+
+  expect(await host.install(bundle, '--init', '--binaries', '/srv/offline')).not.toContain('downloading');
+  await lab.kubectl.nodesReady('solo');
 
   await test.step('the same programs from another source restart nothing, and images reach a running node', async () => {
-    await eventually(async () => expectDone(await installer(w1, '--status')));
-    expect(await restartsDuring([w1], () => w1.install(bundle))).toEqual({});
-    expect(await w1.run('ctr -n k8s.io images list')).toMatch(/localhost\/pause:lab .*io.cri-containerd.pinned=pinned/);
+    await eventually(async () => expectDone(await installer(host, '--status')));
+    await host.run(
+      'mv /srv/offline/amd64 /srv/moved; mkdir /srv/moved/images; cp /opt/lab/images/*.tar /srv/moved/images',
+    );
+    expect(await restartsDuring([host], () => host.install(bundle, '--binaries', '/srv/moved'))).toEqual({});
+    expect(await host.run('ctr -n k8s.io images list')).toMatch(
+      /registry.k8s.io\/pause:.*io.cri-containerd.pinned=pinned/,
+    );
+    await eventually(() =>
+      lab.kubectl.run('rollout', 'status', '-n', 'kube-system', 'deployment/coredns', '--timeout=20s'),
+    );
   });
 });

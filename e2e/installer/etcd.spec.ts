@@ -1,17 +1,7 @@
 import type { Host } from '../support/host';
 import { expect, test, type Lab } from '../support/lab';
 import { eventually } from '../support/process';
-import {
-  answerTo,
-  etcdctl,
-  etcdVoters,
-  expectDone,
-  expectRefused,
-  healthy,
-  installer,
-  logs,
-  restartsDuring,
-} from './observe';
+import { etcdctl, etcdVoters, expectDone, expectRefused, healthy, installer, logs, restartsDuring } from './observe';
 
 /** etcd's rules need no Kubernetes, so the control plane is described and never booted. */
 const renderEtcd = (lab: Lab, members: Host[], etcd = {}) =>
@@ -71,20 +61,20 @@ test('three etcd members: founding, restarts in turn, and a member that loses it
     await renderEtcd(lab, members, { extraOpts: '--snapshot-count=6000' });
     await e1.ship(bundle);
     await e2.run('systemctl stop etcd.path etcd; systemd-run sh -c "sleep 5; systemctl start etcd.path etcd"');
-    expectDone(await answerTo(e1, e1.installScript(bundle)), 'restarted etcd.service');
+    expectDone(await installer(e1), 'restarted etcd.service');
   });
 
   await test.step('a member that has lost its data stops and says so, --init or not', async () => {
     await loseData(lab, e3);
     await logs(e3, 'etcd', 'has lost its data');
-    expectRefused(await answerTo(e3, e3.installScript(bundle, '--init')), /lost its data[^]*--remove-member e3/);
+    expectRefused(await installer(e3, '--init'), /lost its data[^]*--remove-member e3/);
     expect(await hasData(lab, e3)).toBe(false);
   });
 
   await test.step('meanwhile no other member may restart', async () => {
     await renderEtcd(lab, members);
     await e1.ship(bundle);
-    expectRefused(await answerTo(e1, e1.installScript(bundle)), /lose its quorum.* not healthy: e3/);
+    expectRefused(await installer(e1), /lose its quorum.* not healthy: e3/);
   });
 
   await test.step('a host that was set up anew is known by the others', async () => {
@@ -105,11 +95,11 @@ test('three etcd members: founding, restarts in turn, and a member that loses it
 
   await test.step('the timer copies snapshots to another host over SSH, and prunes them there', async () => {
     const key = await e1.run(`ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519; cat ~/.ssh/id_ed25519.pub`);
-    await e2.write('/root/.ssh/authorized_keys', key, '600');
-    await e2.run('ssh-keygen -A; systemctl start ssh.service');
+    await e2.write('/etc/ssh/keys/admin', key);
+    await e2.run('install -d -o admin /srv/etcd');
     await e1.run(`ssh-keyscan ${e2.address} >~/.ssh/known_hosts`);
     await e1.install(
-      await renderEtcd(lab, members, { snapshots: { keep: 1, copyTo: `root@${e2.address}:/srv/etcd` } }),
+      await renderEtcd(lab, members, { snapshots: { keep: 1, copyTo: `admin@${e2.address}:/srv/etcd` } }),
     );
     await e1.run('systemctl start etcd-snapshot.service; sleep 1; systemctl start etcd-snapshot.service');
     const kept = await e1.run('cd /var/backups/etcd; sha256sum *');
@@ -139,6 +129,7 @@ test('--init never founds a second cluster beside a running one', async ({ lab }
   const bundle = await renderEtcd(lab, members);
 
   await test.step('two newcomers, a majority, cannot see the first member', async () => {
+    await e1.addPackages('nftables');
     await e1.run(`nft 'add table inet site; add chain inet site in { type filter hook input priority 0; }
       add rule inet site in iifname eth0 tcp dport 2380 drop'`);
     await Promise.all(newcomers.map((host) => host.install(bundle, '--init')));

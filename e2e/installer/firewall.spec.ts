@@ -1,16 +1,13 @@
 import { expect, test } from '../support/lab';
 import { eventually } from '../support/process';
 import { webPod, webService } from '../support/workloads';
-import { answerTo, expectDone, installer, reaches } from './observe';
+import { expectDone, installer, reaches } from './observe';
 
 test('a cluster works behind ufw and firewalld, and leaves no rules behind', { tag: '@full' }, async ({ lab }) => {
-  const [cp, w1] = await lab.boot(['cp', 'w1'], { layers: ['firewalls'] });
-  // The packages are unpacked, but their install scripts have not run.
-  await cp.run(`cp /usr/share/ufw/iptables/*.rules /usr/share/ufw/ufw.conf /etc/ufw/
-    ufw logging off; ufw allow 22/tcp; ufw --force enable`);
-  await w1.run(`systemd-sysusers; systemctl reload dbus.service
-    ln -s org.fedoraproject.FirewallD1.server.policy.choice /usr/share/polkit-1/actions/org.fedoraproject.FirewallD1.policy
-    systemctl start firewalld.service`);
+  const [cp, w1] = await lab.boot(['cp', 'w1']);
+  await Promise.all([cp.addPackages('ufw'), w1.addPackages('firewalld')]);
+  await cp.run('ufw logging off; ufw allow 22/tcp; ufw --force enable');
+  await w1.run('systemctl start firewalld.service');
   const rules = () =>
     Promise.all([
       cp.run('ufw show added'),
@@ -24,10 +21,7 @@ test('a cluster works behind ufw and firewalld, and leaves no rules behind', { t
     [w1, 'firewalld'],
   ] as const) {
     await host.ship(bundle);
-    expectDone(
-      await answerTo(host, host.installScript(bundle, '--check')),
-      new RegExp(`${kind} is on.*\n.*--firewall ${kind}`),
-    );
+    expectDone(await installer(host, '--check'), new RegExp(`${kind} is on.*\n.*--firewall ${kind}`));
     await host.install(bundle, '--init', '--firewall', kind);
     await host.run('busybox httpd -p 8000');
     expect(await reaches(lab, host, 8000)).toBe(false);

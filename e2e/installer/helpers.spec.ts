@@ -1,6 +1,7 @@
 /** The helpers' cases that no cluster in the lab runs into. */
 import { BUNDLE } from '../support/host';
-import { expect, SWITCH, test } from '../support/lab';
+import { SWITCH } from '../support/internet';
+import { expect, test } from '../support/lab';
 
 test('the helpers on a bare host', async ({ lab }) => {
   const [host] = await lab.boot(['cp']);

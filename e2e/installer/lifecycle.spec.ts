@@ -57,7 +57,7 @@ test('the life of a control plane and a worker', async ({ lab }) => {
 async function workerFirst({ lab, w1 }: Scene) {
   await w1.write(CONTAINERD_CONFIG, HAND_MADE);
   await w1.ship(lab.bundle);
-  const answer = await answerTo(w1, `rm -r ${BUNDLE}/secrets; ${w1.installScript(lab.bundle)}`);
+  const answer = await answerTo(w1, `rm -r ${BUNDLE}/secrets; ${w1.installScript()}`);
   expectDone(answer, /has no keys for w1.*\n.*kubeloom render/);
   const backup = String(/backed up \/etc\/containerd\/config.toml to (\S+)/.exec(answer.said)?.[1]);
   expect(`${await w1.run(`cat ${backup}`)}\n`).toBe(HAND_MADE);
@@ -172,7 +172,7 @@ async function killed({ lab, w1, render }: Scene) {
   const mv = '#!/bin/bash\n/usr/bin/mv "$@" || exit\n[[ $* != */kubelet.service ]] || kill -KILL $PPID\n';
   await w1.write('/root/fatal/mv', mv, '755');
   const restarts = await restartsDuring([w1], async () => {
-    expect((await w1.attempt(`PATH=/root/fatal:$PATH; ${w1.installScript(lab.bundle)}; exit`)).status).toBe(137);
+    expect((await w1.attempt(`PATH=/root/fatal:$PATH; ${w1.installScript()}; exit`)).status).toBe(137);
     expectRefused(await installer(w1, '--status'), 'not finished');
     await w1.install(lab.bundle, '--wait');
   });
@@ -186,17 +186,13 @@ async function wrongBundles({ lab, cp, w1, render }: Scene) {
   cpSync(lab.bundle.folder, older.folder, { recursive: true });
   await w1.install(await render());
   await w1.ship(older);
-  expectRefused(await answerTo(w1, w1.installScript(older)), /older than generation[^]*--allow-older/);
-  expectDone(
-    await answerTo(w1, w1.installScript(older, '--allow-older', '--dry-run')),
-    'would restart kubelet.service',
-  );
+  expectRefused(await installer(w1), /older than generation[^]*--allow-older/);
+  expectDone(await installer(w1, '--allow-older', '--dry-run'), 'would restart kubelet.service');
 
   const foreign = new Bundle(join(lab.folder, 'foreign'));
   await foreign.render(forLab({ nodes: [cp.node('control-plane'), w1.node('worker')] }));
   await Promise.all([cp.ship(foreign), w1.ship(foreign)]);
-  const install = (host: Host, ...args: string[]) =>
-    answerTo(host, host.installScript(foreign, '--allow-older', ...args));
+  const install = (host: Host, ...args: string[]) => installer(host, '--allow-older', ...args);
   expectRefused(await install(cp, '--replace-authority', 'ca'), /other keys than the bundle.*encryption/);
   expectDone(await install(w1, '--replace-authority', 'ca', '--dry-run'), `would write ${PKI}/ca.crt`);
   await w1.run(`rm -r ${BUNDLE}/secrets`);
@@ -204,12 +200,12 @@ async function wrongBundles({ lab, cp, w1, render }: Scene) {
 }
 
 async function firewall({ lab, cp, w1, render }: Scene) {
-  await w1.run('ssh-keygen -A; mkdir -p /run/sshd; /usr/sbin/sshd -p 2222; busybox httpd -p 8000');
+  await w1.run('/usr/sbin/sshd -p 2222; busybox httpd -p 8000');
   expect(await reaches(lab, w1, 8000)).toBe(true);
   await w1.ship(lab.bundle);
-  expectRefused(await answerTo(w1, w1.installScript(lab.bundle, '--firewall', 'nftables')), 'SSH listens on port 2222');
+  expectRefused(await installer(w1, '--firewall', 'nftables'), 'SSH listens on port 2222');
 
-  await render({}, { firewall: { sshPorts: [2222] } });
+  await render({}, { ssh: { port: 2222 } });
   for (const host of [cp, w1]) await host.install(lab.bundle, '--firewall', 'nftables');
   expect(await reaches(lab, w1, 2222)).toBe(true);
   expect(await reaches(lab, w1, 8000)).toBe(false);
@@ -247,5 +243,6 @@ async function uninstallControlPlane({ lab, cp }: Scene) {
   expect(atob(await eventually(() => lab.kubectl.field('secret/kept', '.data.word')))).toBe('hello');
 
   expectDone(await installer(cp, '--uninstall', '--purge'));
+  expect(await cp.run('ls -A /root/.kube /usr/local/sbin')).not.toMatch(/config|etcdctl/);
   expect(await cp.run(`find /etc /var/lib -name '*.wal' -o -path '${PKI}/*'`)).toBe('');
 }

@@ -1,6 +1,6 @@
 /** Ways to see what an install did to a host, none of which relies on the installer's own word. */
 import { expect } from '@playwright/test';
-import { BUNDLE, type Host } from '../support/host';
+import type { Host } from '../support/host';
 import type { Lab } from '../support/lab';
 import { eventually, quote } from '../support/process';
 
@@ -17,9 +17,7 @@ export async function answerTo(host: Host, script: string): Promise<Answer> {
   return { status, said: stdout };
 }
 
-/** The shipped install.sh with exactly these options: without the lab's --binaries. */
-export const installer = (host: Host, ...args: string[]) =>
-  answerTo(host, `bash ${BUNDLE}/install.sh ${[host.name, ...args].map(quote).join(' ')}`);
+export const installer = (host: Host, ...args: string[]) => answerTo(host, host.installScript(...args));
 
 export function expectDone({ status, said }: Answer, words: string | RegExp = ''): void {
   expect(status, said).toBe(0);
@@ -73,7 +71,7 @@ export async function restartsDuring(hosts: Host[], action: () => Promise<unknow
   return Object.fromEntries(entries.filter(([, units]) => units.length > 0));
 }
 
-/** etcdctl on a host, against its own member. */
+/** etcdctl on a host, against its own member. With these flags it also works where format 1 installed it. */
 export const etcdctl = (host: Host, args: string) =>
   host.run(`etcdctl --endpoints=https://127.0.0.1:2379 --cacert=${PKI}/etcd-ca.crt \
     --cert=${PKI}/etcd-client.crt --key=${PKI}/etcd-client.key ${args}`);

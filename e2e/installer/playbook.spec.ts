@@ -1,17 +1,12 @@
-import { writeFileSync } from 'node:fs';
-import { parse } from 'yaml';
 import { expect, test } from '../support/lab';
-import { eventually, run } from '../support/process';
-import { KUBELOOM, NEWEST } from '../support/tools';
-import { allowSsh, asRoot, playbook } from './ansible';
+import { followPlan, followReadme, playbook } from '../support/operator';
 import { diskState } from './observe';
 
 test('the playbook installs a cluster over SSH, and ships each host only its part', async ({ lab }) => {
   const hosts = await lab.boot(['cp', 'w1'], { debian: 12 });
   const [cp, w1] = hosts;
   const bundle = await lab.render({ nodes: [cp.node('control-plane'), w1.node('worker')] });
-  await allowSsh(lab, hosts);
-  const variables = { binaries: `/opt/lab/binaries-${NEWEST}`, firewall: 'nftables' };
+  const variables = { firewall: 'nftables' };
 
   await playbook(lab, 'install', { ...variables, init: 'true' });
   await lab.kubectl.nodesReady('cp', 'w1');
@@ -34,26 +29,27 @@ test('the playbook installs a cluster over SSH, and ships each host only its par
   });
 });
 
-test("the commands of the bundle's README and of a plan work as they are written", async ({ lab }) => {
-  const hosts = await lab.boot(['cp', 'w1']);
-  const [cp, w1] = hosts;
-  const nodes = [cp.node('control-plane'), w1.node('worker', { kubelet: { hostname: 'known-as' } })];
-  const bundle = await lab.render({ nodes });
-  await allowSsh(lab, hosts);
+test('the README, a plan and the playbooks each follow the SSH options', async ({ lab }) => {
+  const [cp, w1, w2, bastion] = await lab.boot(['cp', 'w1', 'w2', 'bastion']);
+  // cp answers only the bastion, under a name that only the bastion knows.
+  await cp.write('/etc/ssh/sshd_config.d/only.conf', `Port 2222\nAllowUsers admin@${bastion.address}\n`);
+  await bastion.run(`echo ${cp.address} hidden >>/etc/hosts`);
+  // The others let in root, and have no sudo. One leaves the user to ssh.
+  for (const host of [w1, w2]) await host.run('rm /etc/ssh/sshd_config.d/stock.conf /usr/bin/sudo');
+  for (const host of [cp, w1, w2]) await host.run('systemctl restart ssh');
+  const nodes = [
+    cp.node('control-plane', {
+      ssh: { user: 'admin', host: 'hidden', port: 2222, jumpHost: `admin@${bastion.address}` },
+    }),
+    w1.node('worker', { ssh: { user: 'root' } }),
+    w2.node('worker', { kubelet: { hostname: 'known-as' } }),
+  ];
+  const description = { ssh: { user: null }, nodes };
+  await lab.render(description);
 
-  const commands = bundle.read('README.md').match(/^tar .*install\.sh \w+( --init)?'$/gm) ?? [];
-  expect(commands).toHaveLength(2);
-  for (const command of commands) await asRoot(lab, command.replace(/'$/, ` --binaries /opt/lab/binaries-${NEWEST}'`));
-  await lab.kubectl.nodesReady('cp', 'known-as');
-  expect(await w1.run('ls /opt/kubeloom')).not.toContain('secrets');
-  expect(await eventually(() => w1.run('cd /opt/kubeloom; bash install.sh w1 --status'))).toContain('is Ready');
-
-  const next = `${lab.folder}/next.json`;
-  const description = parse(bundle.read('cluster.yaml')) as { nodes: unknown[] };
-  writeFileSync(next, JSON.stringify({ ...description, nodes: description.nodes.slice(0, 1) }));
-  const plan = JSON.parse(await run([KUBELOOM, 'plan', bundle.folder, next, '--json'])) as {
-    steps: { commands: string[] }[];
-  };
-  for (const command of plan.steps[0].commands) await asRoot(lab, command);
-  expect(await lab.kubectl.field('nodes', '.items[*].metadata.name')).toBe('cp');
+  await followReadme(lab);
+  await lab.kubectl.nodesReady('cp', 'w1', 'known-as');
+  await followPlan(lab, { ...description, nodes: nodes.slice(0, 2) });
+  expect(await lab.kubectl.field('nodes', '.items[*].metadata.name')).toBe('cp w1');
+  expect((await playbook(lab, 'update')).match(/^\w+ .* unreachable=0 +failed=0 /gm)).toHaveLength(2);
 });

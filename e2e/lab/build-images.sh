@@ -1,11 +1,16 @@
 #!/usr/bin/env bash
-# build-images.sh CACHE FOLDER
-# The lab has no registry. This writes localhost/{pause,busybox,coredns}:lab as OCI archives.
+# build-images.sh CACHE coredns-VERSION FOLDER
+# Stand-ins for the pause, CoreDNS and BusyBox images, under their real names: as OCI archives in FOLDER, and as a
+# registry's storage in FOLDER/registry. It needs a network namespace of its own.
 set -euo pipefail
-cache=$1 out=$2
+cache=$1 coredns=$2 out=$3
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 mkdir -p "$out"
+
+ip link set lo up
+echo "{version: 0.1, http: {addr: '127.0.0.1:5000'}, storage: {filesystem: {rootdirectory: $out/registry}}}" >"$work/registry.yaml"
+"$cache/registry/bin/docker-registry" serve "$work/registry.yaml" &>"$work/registry.log" &
+trap 'kill $!; rm -rf "$work"' EXIT
 
 # blob LAYOUT TYPE: stores standard input, and prints its descriptor.
 blob() {
@@ -17,18 +22,22 @@ blob() {
   install -D -m 644 "$file" "$1/blobs/sha256/$sum"
 }
 
-# image NAME PROGRAM: an image of the files in $work/NAME.
+# image NAME PROGRAM FULL_NAME...: an image of the files in $work/NAME.
 image() {
-  local layout=$work/$1.oci layer config
+  local layout=$work/$1.oci layer config name
   layer=$(tar -C "$work/$1" --sort=name --mtime=@0 -c . | blob "$layout" layer.v1.tar)
   config=$(jq --arg program "$2" '{architecture: "amd64", os: "linux", config: {Entrypoint: [$program], Env: ["PATH=/bin"]},
     rootfs: {type: "layers", diff_ids: [.digest]}}' <<<"$layer" | blob "$layout" config.v1+json)
   jq --argjson config "$config" '{schemaVersion: 2, mediaType: "application/vnd.oci.image.manifest.v1+json",
     config: $config, layers: [.]}' <<<"$layer" | blob "$layout" manifest.v1+json |
-    jq --arg name "localhost/$1:lab" '{schemaVersion: 2, manifests: [.annotations["io.containerd.image.name"] = $name]}' \
+    jq --arg name "$3" '{schemaVersion: 2, manifests: [.annotations["io.containerd.image.name"] = $name]}' \
       >"$work/index.json"
   echo '{"imageLayoutVersion": "1.0.0"}' >"$work/oci-layout"
   tar -cf "$out/$1.tar" -C "$work" oci-layout index.json -C "$layout" blobs
+  for name in "${@:3}"; do
+    "$cache/skopeo/bin/skopeo" --insecure-policy copy --quiet --retry-times 3 --dest-tls-verify=false \
+      "oci-archive:$out/$1.tar" "docker://127.0.0.1:5000/${name#*/}"
+  done
 }
 
 mkdir -p "$work/pause"
@@ -43,12 +52,12 @@ int main(void) {
   return sigwait(&stop, &received);
 }
 C
-image pause /pause
+image pause /pause registry.k8s.io/pause:{3.10.2,3.10}
 
-install -D "$cache/debian-13/usr/bin/busybox" "$work/busybox/bin/busybox"
+install -D "$cache/debian-13/root/usr/bin/busybox" "$work/busybox/bin/busybox"
 mkdir -m 1777 "$work/busybox/tmp"
 for applet in $("$work/busybox/bin/busybox" --list | grep -vx busybox); do ln -s busybox "$work/busybox/bin/$applet"; done
-image busybox /bin/sh
+image busybox /bin/sh docker.io/library/busybox:lab
 
-install -D "$cache/network/bin/coredns" "$work/coredns/coredns"
-image coredns /coredns
+install -D "$cache/$coredns/bin/coredns" "$work/coredns/coredns"
+image coredns /coredns "docker.io/coredns/coredns:${coredns#*-}"

@@ -1,24 +1,29 @@
 #!/usr/bin/env bash
 # build-rootfs.sh SUITE FOLDER
-# The disk that every lab host starts from: a small Debian with what an administrator would have installed.
+# FOLDER/root is the disk that lab hosts start from: a small Debian, set up like its cloud image.
+# FOLDER/archive holds the packages that the installer and the tests add to it.
 set -euo pipefail
-suite=$1 root=$2
+suite=$1 root=$2/root archive=$2/archive
+here=$(dirname "$0")
 
-packages=(
-  systemd systemd-sysv dbus procps iproute2 iptables nftables conntrack
-  ca-certificates curl openssl openssh-server python3 sudo unzip
-  haproxy keepalived runc busybox-static
-)
-# In a mount namespace of its own, the bootstrap's /proc and /sys cannot outlive it.
-unshare --mount "$(dirname "$0")/bootstrap.sh" --mode=root --variant=minbase --include="${packages[*]}" \
-  --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
-  "$suite" "$root"
+wanted='conntrack curl firewalld haproxy ipset iptables keepalived nftables tinyproxy ufw'
+mkdir -p "$archive/partial"
+# shellcheck disable=SC2016 # mmdebstrap sets the variable for its hooks
+"$here/stock-debian.sh" "$suite" "$root" --customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG'" apt-get install -qq \
+  --download-only --reinstall -o APT::Sandbox::User=root -o Dir::Cache::archives='$archive' $wanted"
+rm -r "$archive"/{partial,lock}
+# BusyBox's web server takes the % of a version's epoch for an escape.
+(cd "$archive" && for file in *%*; do mv "$file" "${file//%/_}"; done && dpkg-scanpackages . >Packages 2>/dev/null)
+
+# The machine around a lab host may not let it lower oom_score_adj.
+install "$here/runc.sh" "$root/usr/local/sbin/runc"
+chroot "$root" useradd --create-home --uid 1000 --shell /bin/bash --password '*' admin
+echo 'admin ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/admin"
 
 # systemctl warns of a missing /proc, which it does not need for this.
 export SYSTEMD_LOG_LEVEL=err
-# The distribution's own services, and timers that would look for a network.
-chroot "$root" systemctl --quiet disable haproxy.service keepalived.service ssh.service \
-  apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer fstrim.timer
+# Timers that would look for a network.
+chroot "$root" systemctl --quiet disable apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer fstrim.timer
 # These want hardware, or parts of the kernel that belong to the machine.
 chroot "$root" systemctl --quiet mask console-getty.service getty-static.service getty@.service \
   systemd-binfmt.service proc-sys-fs-binfmt_misc.automount systemd-pstore.service dev-hugepages.mount \
@@ -28,6 +33,4 @@ chroot "$root" systemctl --quiet mask console-getty.service getty-static.service
 mkdir -p "$root/etc/systemd/system.conf.d"
 printf '[Manager]\nDefaultTimeoutStopSec=5s\n' >"$root/etc/systemd/system.conf.d/lab.conf"
 
-# Empty, not absent: each host draws its own id, and systemd applies no first-boot presets.
-: >"$root/etc/machine-id"
 : >"$root/etc/resolv.conf"

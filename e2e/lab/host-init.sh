@@ -38,10 +38,10 @@ mount_proc() {
   mount --bind "$root/proc/sys/net" "$root/proc/sys/net"
   mount -o remount,bind,ro "$root/proc/sys"
   if [[ -e $root/proc/sysrq-trigger ]]; then mount --bind -o ro "$root/proc/sysrq-trigger"{,}; fi
-  # The kubelet and kube-proxy exit unless they can write these.
-  for key in vm/{overcommit_memory,panic_on_oom} kernel/{panic,panic_on_oops} kernel/keys/root_max{keys,bytes} \
-    net/netfilter/nf_conntrack_max; do
-    shadow "$key" "$(<"/proc/sys/$key")"
+  # The bundle, the kubelet and kube-proxy write these. They start as a stock kernel has them.
+  for key in vm/{overcommit_memory,panic_on_oom}=0 kernel/{panic,panic_on_oops}=0 kernel/keys/root_maxkeys=1000000 \
+    kernel/keys/root_maxbytes=25000000 fs/inotify/max_user_{instances=128,watches=8192} net/netfilter/nf_conntrack_max=65536; do
+    shadow "${key%=*}" "${key#*=}"
   done
   shadow kernel/random/boot_id "$(</proc/sys/kernel/random/uuid)"
 }

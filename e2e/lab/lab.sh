@@ -2,8 +2,10 @@
 # Debian hosts under their own systemd, each in its own namespaces, on a switch that leads nowhere.
 #
 #   lab.sh LAB switch                  hold the lab until standard input ends, then remove all of it
-#   lab.sh LAB on HOST                 power on; LAB/hosts/HOST holds `addresses`, `layers` and the disk
+#   lab.sh LAB on HOST                 power on; LAB/hosts/HOST holds `addresses`, the disk, and `layers`
+#                                      or, for an emulated machine, cloud-init's `seed`
 #   lab.sh LAB off HOST                cut the power, keeping the disk
+#   lab.sh LAB throttle HOST PERCENT   leave a running host so much of one processor
 #   lab.sh LAB exec HOST COMMAND...    run a command in a host
 #   lab.sh LAB outside COMMAND...      run one of this machine's programs on the switch
 #
@@ -91,13 +93,14 @@ run_host() {
     status=0
     (
       join_cgroups "${cgroups[@]}"
-      exec unshare --net "$0" "$lab" plug-in "$host"
+      [[ -d $lab/hosts/$host/seed ]] || exec unshare --net "$0" "$lab" plug-in "$host"
+      exec nsenter --target "$(<"$lab/switch.pid")" --net "$here/emulate.sh" "$lab/hosts/$host" "$(port_of "$host")"
     ) || status=$?
     rm -f "$lab/hosts/$host/pid"
     on_switch ip link delete "$(port_of "$host")" 2>/dev/null || true
     remove_cgroups "${cgroups[@]}"
-    # reboot(2) in a PID namespace ends its init with SIGHUP.
-    ((status == 129)) || break
+    # reboot(2) in a PID namespace ends its init with SIGHUP. QEMU now and then crashes as it starts.
+    [[ $status == 129 || -d $lab/hosts/$host/seed && $status -gt 128 ]] || break
   done
 }
 
@@ -142,6 +145,14 @@ power_off() {
   done
 }
 
+throttle() {
+  local cgroup
+  for cgroup in $(cgroups_of "$1"); do
+    if [[ -f $cgroup/cpu.max ]]; then echo "${2}000 100000" >"$cgroup/cpu.max"; fi
+    if [[ -f $cgroup/cpu.cfs_quota_us ]]; then echo "${2}000" >"$cgroup/cpu.cfs_quota_us"; fi
+  done
+}
+
 run_in_host() {
   local pid
   # Until systemd runs, the host's mount namespace may still show this machine's own root.
@@ -157,8 +168,9 @@ case $action in
   switch) exec unshare --net "$0" "$lab" hold-switch ;;
   on) power_on "$1" ;;
   off) power_off "$1" ;;
+  throttle) throttle "$@" ;;
   exec) run_in_host "$@" ;;
-  outside) exec nsenter --target "$(<"$lab/switch.pid")" --net env -i HOME="$lab" PATH="$PATH" "$@" ;;
+  outside) exec nsenter --target "$(<"$lab/switch.pid")" --net env -i HOME="$lab" PATH="$lab/bin:$PATH" "$@" ;;
   # Steps that this script runs in new namespaces.
   hold-switch) hold_switch ;;
   firmware) run_host "$1" ;;

@@ -17,11 +17,11 @@ test('each example is a preset without errors, on the newest release that is boo
   }
 });
 
-test('the picker gives each release its end of life, and says whether it was booted', async ({ app }) => {
+test('the picker gives each release its end of life, and one that is past it gets a warning', async ({ app }) => {
   const picker = app.page.getByLabel('Kubernetes release');
-  await expect(picker.getByText(/^1\.34: booted, .* 2026-10-27$/)).toBeAttached();
-  await picker.selectOption(await picker.getByText(/^1\.35: not booted, .* \d{4}-\d\d-\d\d$/).innerText());
-  await expect(app.field('kubernetesVersion')).toHaveValue(/^1\.35\./);
+  await picker.selectOption(await picker.getByText(/^1\.34: .* 2026-10-27$/).innerText());
+  await expect(app.field('kubernetesVersion')).toHaveValue(/^1\.34\./);
+  await expect(app.page.getByText('Kubernetes 1.34 reached its end of life on 2026-10-27').first()).toBeVisible();
 });
 
 test('an option is two keystrokes and a word away', async ({ app }) => {

@@ -14,13 +14,16 @@ export interface Description extends Options {
 
 /** A folder that the real CLI renders into. */
 export class Bundle {
-  constructor(readonly folder: string) {}
+  constructor(
+    readonly folder: string,
+    private readonly kubeloom = KUBELOOM,
+  ) {}
 
   /** Rendering again keeps the keys, as it does for a user. */
   async render(description: Description | string, ...args: string[]): Promise<this> {
     const file = `${this.folder}.yaml`;
     writeFileSync(file, typeof description === 'string' ? description : stringify(description, { lineWidth: 0 }));
-    await run([KUBELOOM, 'render', file, '-o', this.folder, ...args]);
+    await run([this.kubeloom, 'render', file, '-o', this.folder, ...args]);
     return this;
   }
 

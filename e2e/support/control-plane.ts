@@ -7,7 +7,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Bundle } from './bundle';
 import { Kubectl } from './kubectl';
 import { eventually } from './process';
-import { CACHE, inHost, programFor, REPOSITORY } from './tools';
+import { CACHE, inHost, program, REPOSITORY } from './tools';
 import { commandLine, settings } from './unit';
 
 export const CONTROL_PLANE = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
@@ -55,9 +55,9 @@ export class ControlPlane {
   /** Starts a service, such as `kube-scheduler`, and does not wait for it. */
   start(service: string): void {
     const unit = readFileSync(join(this.root, `etc/systemd/system/${service}.service`), 'utf8');
-    const [program, ...args] = this.command('env', ...settings(unit, 'Environment').flat(), ...commandLine(unit));
+    const [file, ...args] = this.command('env', ...settings(unit, 'Environment').flat(), ...commandLine(unit));
     const log = openSync(join(this.root, `${service}.log`), 'a');
-    this.services.set(service, spawn(program, args, { stdio: ['ignore', log, log] }));
+    this.services.set(service, spawn(file, args, { stdio: ['ignore', log, log] }));
     closeSync(log);
   }
 
@@ -104,9 +104,10 @@ function layOut(bundle: Bundle, node: string, root: string): void {
   for (const folder of ['tmp', 'run', 'usr/local']) mkdirSync(join(root, folder), { recursive: true });
 
   for (const [path, version] of bundle.rows(node, 'binary')) {
-    if (!/^(kube|etcd$)/.test(basename(path))) continue;
+    const name = basename(path);
+    if (!/^(kube|etcd$)/.test(name)) continue;
     mkdirSync(dirname(join(root, path)), { recursive: true });
-    symlinkSync(inHost(programFor(path, version)), join(root, path));
+    symlinkSync(inHost(program(name === 'etcd' ? name : 'kubernetes', name, version)), join(root, path));
   }
 }
 

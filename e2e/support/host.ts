@@ -16,33 +16,39 @@ export interface HostOptions {
 /** Where `ship` puts a host's part of the bundle. */
 export const BUNDLE = '/root/bundle';
 
-/** A Debian host with its own systemd. It sees the tool cache, read-only, at /opt/lab. */
+/** A stock Debian host with its own systemd. It sees the tool cache, read-only, at /opt/lab. */
 export class Host {
   readonly address: string;
   readonly address6: string;
-  /** The folder that `install` passes as --binaries. When unset, the lab's for the bundle's release. */
-  binaries?: string;
 
   constructor(
-    private readonly lab: Lab,
+    protected readonly lab: Lab,
     readonly name: string,
     number: number,
-    { debian = 13, layers = [] }: HostOptions,
+    private readonly options: HostOptions = {},
   ) {
     this.address = `10.77.0.${number}`;
     this.address6 = `fd77::${number}`;
-    const files = {
-      addresses: `02:77:00:00:00:${number} ${this.address} ${this.address6}\n`,
-      layers: [`debian-${debian}`, ...layers].map((layer) => cached(layer)).join(':'),
-      'disk/etc/hostname': `${name}\n`,
-      'disk/etc/hosts': `127.0.0.1 localhost\n::1 localhost\n127.0.1.1 ${name}\n`,
-      'disk/etc/resolv.conf': 'nameserver 10.77.0.1\n',
-    };
-    for (const [file, text] of Object.entries(files)) {
+    const addresses = `02:77:00:00:00:${number} ${this.address} ${this.address6}\n`;
+    for (const [file, text] of Object.entries({ addresses, ...this.files() })) {
       const path = join(lab.folder, 'hosts', name, file);
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, text);
     }
+  }
+
+  /** What lab.sh needs in the host's folder. */
+  protected files(): Record<string, string> {
+    const { debian = 13, layers = [] } = this.options;
+    return {
+      layers: [`debian-${debian}/root`, ...layers].map((layer) => cached(layer)).join(':'),
+      'disk/etc/hostname': `${this.name}\n`,
+      'disk/etc/hosts': `127.0.0.1 localhost\n::1 localhost\n127.0.1.1 ${this.name}\n`,
+      'disk/etc/resolv.conf': 'nameserver 10.77.0.1\n',
+      'disk/etc/ssh/keys/admin': this.lab.publicKey,
+      'disk/etc/ssh/keys/root': this.lab.publicKey,
+      'disk/etc/ssh/sshd_config.d/keys.conf': 'AuthorizedKeysFile /etc/ssh/keys/%u\n',
+    };
   }
 
   /** This host's entry in a description's `nodes`. */
@@ -82,16 +88,20 @@ export class Host {
     await this.copy(bundle.folder, (await run(bash(find), { cwd: bundle.folder })).split('\n'), BUNDLE);
   }
 
-  /** The script that runs the shipped install.sh offline. */
-  installScript(bundle: Bundle, ...args: string[]): string {
-    const binaries = this.binaries ?? `/opt/lab/binaries-${bundle.fact(this.name, 'kubernetesVersion')}`;
-    return `cd ${BUNDLE}; bash install.sh ${[this.name, '--binaries', binaries, ...args].map(quote).join(' ')}`;
+  /** The script that runs the shipped install.sh. */
+  installScript(...args: string[]): string {
+    return `bash ${BUNDLE}/install.sh ${[this.name, ...args].map(quote).join(' ')}`;
   }
 
   /** Ships and installs, and gives all that install.sh said. */
   async install(bundle: Bundle, ...args: string[]): Promise<string> {
     await this.ship(bundle);
-    return this.run(`${this.installScript(bundle, ...args)} 2>&1`);
+    return this.run(`${this.installScript(...args)} 2>&1`);
+  }
+
+  /** From the lab's archive, which e2e/lab/build-rootfs.sh fills. */
+  async addPackages(...names: string[]): Promise<void> {
+    await this.run(`export DEBIAN_FRONTEND=noninteractive; apt-get update; apt-get install -y ${names.join(' ')}`);
   }
 
   /** One property of a unit, such as ActiveState, or InvocationID, which changes at each start. */
@@ -122,7 +132,7 @@ export class Host {
   }
 
   /** Not the end of the boot: an installed host may wait there for others. */
-  private async booted(): Promise<void> {
-    await eventually(() => this.run('systemctl is-active basic.target'), { pause: 300 });
+  protected async booted(): Promise<void> {
+    await eventually(() => this.run('systemctl is-active ssh.service'), { pause: 300 });
   }
 }

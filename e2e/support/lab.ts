@@ -1,31 +1,30 @@
 /** Booted hosts for a test. `test` here is Playwright's, with a `lab` that is removed afterwards. */
 import { test as base, type TestInfo } from '@playwright/test';
-import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { spawn, type ChildProcess, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Bundle, type Description, type Options } from './bundle';
 import { Host, type HostOptions } from './host';
+import { MIRROR, REGISTRY, startInternet } from './internet';
 import { Kubectl } from './kubectl';
-import { attempt, bash, run, type Outcome, type RunOptions } from './process';
-import { kubernetesProgram, NEWEST, REPOSITORY } from './tools';
+import { Machine } from './machine';
+import { attempt, bash, quote, run, type Outcome, type RunOptions } from './process';
+import { KUBELOOM, kubernetesProgram, REPOSITORY } from './tools';
 
 export { expect } from '@playwright/test';
 
-/** The switch's own address: the hosts' dead-end gateway, and where `lab.run` runs. */
-export const SWITCH = '10.77.0.1';
-
 const LOGS = `journalctl --no-hostname; systemctl list-units --all 'kube*' 'etcd*'; tail -v -n 30 /var/log/containers/*`;
 
-/** What a description must say to match the lab's programs and images. */
+/** What a description must say to suit the lab. Lab hosts have this machine's cgroups, which may be v1. */
 const LAB_OPTIONS: Options = {
   name: 'lab',
-  kubernetesVersion: NEWEST,
   podNetwork: 'routes',
-  etcd: { version: '3.5.16' },
-  containerd: { version: '1.7.24', pauseImage: 'localhost/pause:lab' },
-  dns: { version: '1.8.4', image: 'localhost/coredns:lab' },
+  ssh: { user: 'admin' },
+  downloads: { mirror: MIRROR },
+  containerd: { registryMirrors: { _default: [REGISTRY] } },
+  kubelet: { allowCgroupV1: true },
 };
 
 /** A description with the lab's options under it, merged section by section. */
@@ -43,6 +42,7 @@ export class Lab {
   readonly bundle = new Bundle(join(this.folder, 'bundle'));
   /** The administrator's laptop: kubectl on the switch, with the bundle's admin.kubeconfig. */
   readonly kubectl = this.kubectlWith(this.bundle.path('secrets/admin.kubeconfig'));
+  private readonly servers: ChildProcess[] = [];
   private readonly switch: ChildProcessWithoutNullStreams;
 
   /** The switch removes the lab when its input ends, which it also does when this process is killed. */
@@ -57,10 +57,36 @@ export class Lab {
     const lab = new Lab();
     await Promise.race([once(lab.switch.stdout, 'data'), once(lab.switch, 'exit')]);
     if (lab.switch.exitCode !== null) throw new Error('the switch did not start');
+    await Promise.all([lab.equipOperator(), startInternet(lab)]);
     return lab;
   }
 
+  /** Programs on the switch find kubeloom, kubectl, and an ssh that has a key for the hosts. */
+  private async equipOperator(): Promise<void> {
+    const config = `IdentityFile ${this.folder}/key
+      UserKnownHostsFile ${this.folder}/known-hosts
+      StrictHostKeyChecking accept-new
+      BatchMode yes
+      LogLevel error\n`;
+    writeFileSync(join(this.folder, 'ssh-config'), config);
+    await this.run(`ssh-keygen -q -t ed25519 -N '' -f ~/key
+      printf '#!/bin/sh\\nexec %s -F ~/ssh-config "$@"\\n' "$(command -v ssh)" >~/ssh
+      install -Dt ~/bin ~/ssh
+      ln -st ~/bin ${quote(KUBELOOM)} ${quote(kubernetesProgram('kubectl'))}`);
+  }
+
+  get publicKey(): string {
+    return readFileSync(join(this.folder, 'key.pub'), 'utf8').trim();
+  }
+
+  /** Runs one of this machine's programs on the switch, until the lab or this process ends. */
+  serve(...command: string[]): void {
+    const [program, ...args] = this.command('outside', 'setpriv', '--pdeathsig', 'KILL', ...command);
+    this.servers.push(spawn(program, args, { stdio: 'ignore' }));
+  }
+
   async stop(): Promise<void> {
+    this.servers.forEach((server) => server.kill('SIGKILL'));
     this.switch.stdin.end();
     await once(this.switch, 'exit');
   }
@@ -70,12 +96,19 @@ export class Lab {
     return [join(REPOSITORY, 'e2e/lab/lab.sh'), this.folder, ...args];
   }
 
-  /** Boots bare hosts. They get 10.77.0.11 and fd77::11 onwards, in the order of their creation. */
+  /** Boots stock hosts. They get 10.77.0.11 and fd77::11 onwards, in the order of their creation. */
   async boot(names: string[], options: HostOptions = {}): Promise<Host[]> {
     const hosts = names.map((name, index) => new Host(this, name, 11 + this.hosts.length + index, options));
     this.hosts.push(...hosts);
     await Promise.all(hosts.map((host) => host.powerOn()));
     return hosts;
+  }
+
+  async bootMachine(name: string): Promise<Machine> {
+    const machine = new Machine(this, name, 11 + this.hosts.length);
+    this.hosts.push(machine);
+    await machine.powerOn();
+    return machine;
   }
 
   /** Renders into `bundle`, with the lab's options filled in. */

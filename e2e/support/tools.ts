@@ -1,7 +1,7 @@
 /** Where the programs under test are. `./dev setup` puts them there. */
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, delimiter, join, relative, resolve } from 'node:path';
+import { delimiter, join, relative, resolve } from 'node:path';
 
 export const REPOSITORY = resolve(import.meta.dirname, '../..');
 export const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'kubeloom');
@@ -34,15 +34,6 @@ export const program = (project: string, name: string, version = defaultVersion(
   cached(`${project}-${version}`, 'bin', name);
 
 export const kubernetesProgram = (name: string, version = NEWEST) => program('kubernetes', name, version);
-
-/** A program that a bundle installs at this path, by its place in the cache. */
-export function programFor(path: string, version: string): string {
-  const name = basename(path);
-  if (name === 'flannel') return cached('flannel-plugin/usr/lib/cni/flannel');
-  if (path.includes('/cni/')) return program('cni-plugins', name, version);
-  if (name.startsWith('kube')) return program('kubernetes', name, version);
-  return program(name === 'ctr' ? 'containerd' : (/^(etcd|containerd)/.exec(name)?.[0] ?? name), name, version);
-}
 
 /** Where a host of the lab sees a path of the cache. */
 export const inHost = (path: string) => join('/opt/lab', relative(CACHE, path));

@@ -1,11 +1,11 @@
 /** Objects for tests to run in a cluster. None is privileged. */
 
-export const BUSYBOX = 'localhost/busybox:lab';
+export const BUSYBOX = 'busybox:lab';
 
 /** A pod that logs "hello from NAME" and serves the same on port 8080. */
 export function webPod(name: string, node?: string, spec: object = {}) {
   const script = `echo hello from ${name} | tee /tmp/index.html; exec httpd -f -p 8080 -h /tmp`;
-  const container = { name: 'web', image: BUSYBOX, imagePullPolicy: 'Never', args: ['-c', script] };
+  const container = { name: 'web', image: BUSYBOX, args: ['-c', script] };
   return {
     apiVersion: 'v1',
     kind: 'Pod',

@@ -201,6 +201,7 @@ impl Store {
             text: self.text.get_untracked(),
             changes: backlog.changes.clone(),
             view: self.view.get_untracked(),
+            today: js_sys::Date::new_0().to_iso_string().into(),
         })
     }
 

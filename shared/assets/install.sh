@@ -24,8 +24,8 @@ fi
 . "$BUNDLE/common/helpers/lib"
 # shellcheck source=helpers/etcd-lib
 . "$BUNDLE/common/helpers/etcd-lib"
-for part in report options description ledger checks guards download binaries files system hosts-file selinux units \
-  phases etcd firewall apply health status uninstall membership restore; do
+for part in report options description ledger checks expectations packages guards download binaries files system \
+  hosts-file selinux units phases etcd firewall apply health status uninstall membership restore; do
   # shellcheck source=/dev/null
   . "$BUNDLE/common/installer/$part.sh"
 done

@@ -2,7 +2,7 @@
 
 use crate::{
     checks,
-    cluster::{Cluster, Settings, network::Subnets, options::IGNORED_WARNINGS},
+    cluster::{Cluster, Settings, options::IGNORED_WARNINGS},
     description,
     diagnostic::{Diagnostic, Report},
     text,
@@ -34,20 +34,30 @@ impl From<Diagnostic> for Analysis {
     }
 }
 
-pub fn analyse(text: &str) -> Analysis {
-    analyse_after(text, &Subnets::new())
+/// What a description's text does not say.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    /// Begins with the date, as `2027-01-31`. While it is empty, no release has ended.
+    pub today: &'a str,
+    /// The cluster as it was last rendered. It keeps its versions, and its nodes their subnets.
+    pub earlier: Option<&'a Cluster>,
+    /// Whether subnets are handed out anew all the same.
+    pub moves_subnets: bool,
 }
 
-/// For a cluster that was rendered before: nodes without a `podNet` keep the subnets that they had.
-pub fn analyse_after(text: &str, subnets: &Subnets) -> Analysis {
+pub fn analyse(text: &str) -> Analysis {
+    analyse_in(text, Context::default())
+}
+
+pub fn analyse_in(text: &str, context: Context) -> Analysis {
     match text::parse_all(text) {
-        Ok(documents) => analyse_parsed(text, documents, subnets),
+        Ok(documents) => analyse_parsed(text, documents, context),
         Err(refusal) => refusal.into(),
     }
 }
 
 /// For a caller that has the text's documents already.
-pub fn analyse_parsed(text: &str, documents: Vec<text::Node>, subnets: &Subnets) -> Analysis {
+pub fn analyse_parsed(text: &str, documents: Vec<text::Node>, context: Context) -> Analysis {
     if let Some(refusal) = description::refusal(&documents) {
         return refusal.positioned_in(text).into();
     }
@@ -57,8 +67,12 @@ pub fn analyse_parsed(text: &str, documents: Vec<text::Node>, subnets: &Subnets)
     });
     let mut report = Report::default();
     let mut cluster = description::decode(&root, &mut report);
-    cluster.assign_subnets(subnets);
-    checks::run(&cluster, &mut report);
+    if let Some(earlier) = context.earlier {
+        description::keep_versions(&mut cluster, &root, earlier, &mut report);
+    }
+    let settled = context.earlier.filter(|_| !context.moves_subnets);
+    cluster.assign_subnets(&settled.map(Cluster::subnets).unwrap_or_default());
+    checks::run(&cluster, context.today, &mut report);
     Analysis {
         diagnostics: report.finish(text, &root, &cluster.get(&IGNORED_WARNINGS)),
         root: Some(root),

@@ -28,4 +28,4 @@ pub mod syntax;
 pub mod text;
 pub mod value;
 
-pub use analysis::{Analysis, analyse, analyse_after, analyse_parsed};
+pub use analysis::{Analysis, Context, analyse, analyse_in, analyse_parsed};

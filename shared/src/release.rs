@@ -91,14 +91,66 @@ pub const DEFAULT_ETCD: &str = "3.7.5";
 pub const DEFAULT_RUNC: &str = "1.5.4";
 pub const DEFAULT_CNI_PLUGINS: &str = "1.10.0";
 pub const DEFAULT_FLANNEL: &str = "0.28.9";
-pub const DEFAULT_FLANNEL_PLUGIN: &str = "1.9.1-flannel1";
+pub const DEFAULT_FLANNEL_PLUGIN: &str = "1.9.1-flannel3";
 pub const DEFAULT_COREDNS: &str = "1.14.7";
+pub const DEFAULT_CONTAINERD: &str = "2.3.7";
+pub const DEFAULT_PAUSE_IMAGE: &str = "registry.k8s.io/pause:3.10.2";
 
-pub fn default_containerd(kubernetes: &Version) -> &'static str {
-    if wants_containerd_2(kubernetes) {
-        "2.3.4"
-    } else {
-        "1.7.34"
+/// The programs that keep state, and whose upstream says how long each release lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Project {
+    Kubernetes,
+    Etcd,
+    Containerd,
+}
+
+impl Project {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kubernetes => "Kubernetes",
+            Self::Etcd => "etcd",
+            Self::Containerd => "containerd",
+        }
+    }
+
+    pub fn default_version(self) -> Version {
+        let text = match self {
+            Self::Kubernetes => DEFAULT_KUBERNETES,
+            Self::Etcd => DEFAULT_ETCD,
+            Self::Containerd => DEFAULT_CONTAINERD,
+        };
+        text.parse().unwrap_or_default()
+    }
+
+    /// None where upstream has named no date.
+    pub fn end_of_life(self, version: &Version) -> Option<&'static str> {
+        Some(match (self, version.major, version.minor) {
+            (Self::Kubernetes, 1, minor) => {
+                RELEASES
+                    .iter()
+                    .find(|release| release.minor == minor)?
+                    .end_of_life
+            }
+            (Self::Etcd, 3, 5) => "2027-07-08",
+            (Self::Containerd, 1, 6) => "2025-08-23",
+            (Self::Containerd, 1, 7) => "2026-09-30",
+            (Self::Containerd, 2, 0) => "2027-03-31",
+            (Self::Containerd, 2, 1) => "2026-07-03",
+            (Self::Containerd, 2, 2) => "2026-11-06",
+            (Self::Containerd, 2, 3) => "2028-04-30",
+            (Self::Containerd, 2, 4) => "2027-04-26",
+            _ => return None,
+        })
+    }
+
+    /// The releases that may follow one, oldest first: the next, and for containerd also the next with long-term support.
+    pub fn successors(self, version: &Version) -> Vec<(u16, u16)> {
+        match (self, version.major, version.minor) {
+            (Self::Containerd, 1, 6) => vec![(1, 7), (2, 0)],
+            (Self::Containerd, 1, 7) => vec![(2, 0), (2, 3)],
+            (Self::Containerd, 2, 0) => vec![(2, 1), (2, 3)],
+            (_, major, minor) => vec![(major, minor.saturating_add(1))],
+        }
     }
 }
 
@@ -118,9 +170,38 @@ pub fn with_newest_patch(text: &str) -> String {
 
 // Where releases differ, the difference has a name here.
 
-/// containerd's own table lists no 1.x for these.
-pub fn wants_containerd_2(kubernetes: &Version) -> bool {
-    kubernetes.is_at_least(1, 36)
+/// The oldest containerd that its own table lists for a release, where that rules out some that kubeloom runs.
+pub fn oldest_containerd(kubernetes: &Version) -> (u16, u16) {
+    match kubernetes.minor {
+        ..=34 => (1, 6),
+        35 => (1, 7),
+        36 => (2, 2),
+        _ => (2, 3),
+    }
+}
+
+/// cri-tools has a release for each of Kubernetes.
+pub fn crictl_for(kubernetes: &Version) -> String {
+    format!("1.{}.0", kubernetes.minor.min(NEWEST.minor))
+}
+
+/// The patch that every member must run before the next minor release.
+pub fn last_patch_needed_of_etcd(etcd: &Version) -> u16 {
+    match etcd.minor {
+        5 => 32,
+        6 => 11,
+        _ => 0,
+    }
+}
+
+/// A restore moves the revision ahead, which earlier patches cannot.
+pub fn can_restore(etcd: &Version) -> bool {
+    (etcd.major, etcd.minor, etcd.patch) >= (3, 5, 10)
+}
+
+/// Later patches send VXLAN from the public address, which a host behind NAT does not have.
+pub fn has_vxlan_behind_nat(flannel: &Version) -> bool {
+    (flannel.major, flannel.minor, flannel.patch) < (0, 27, 4)
 }
 
 pub fn refuses_cgroup_v1(kubernetes: &Version) -> bool {

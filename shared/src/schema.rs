@@ -96,6 +96,14 @@ fn of_kind(kind: Kind) -> Value {
         Kind::Map(_, value) => {
             json!({"type": ["object", "null"], "additionalProperties": of_kind(*value)})
         }
+        Kind::Record(fields) => {
+            let mut record = section();
+            record["properties"] = fields
+                .iter()
+                .map(|(name, kind)| (*name, of_kind(*kind)))
+                .collect();
+            record
+        }
         Kind::Gates | Kind::Flags | Kind::Taints => {
             json!({"type": ["object", "array", "string", "null"]})
         }

@@ -41,7 +41,7 @@ pub fn run(options: &Options) -> Outcome {
         let message = "this bundle has no cluster.lock, so nothing says what cluster.yaml held when it was rendered. Compare with a copy from then.";
         return Err(Failure::Refused(message.to_owned()));
     }
-    let analysis = input.analyse_after(&old.subnets());
+    let analysis = input.analyse_after(Some(&old), false);
     let replaced = match bundle.as_ref().zip(analysis.accepted()) {
         Some((bundle, cluster)) => replaced_secrets(bundle, &options.new, cluster)?,
         None => Replaced::new(),

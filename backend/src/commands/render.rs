@@ -43,16 +43,15 @@ pub fn run(options: &Options) -> Outcome {
     if options.new_secrets {
         forget_keys(&mut stored)?;
     }
-    let is_running = !options.force && !options.new_secrets;
-    let subnets = if is_running {
-        stored.earlier.subnets()
-    } else {
-        Default::default()
-    };
-    let analysis = input.analyse_after(&subnets);
+    let earlier = stored
+        .earlier
+        .cluster
+        .as_ref()
+        .filter(|_| !options.new_secrets);
+    let analysis = input.analyse_after(earlier, options.force);
     terminal::show(&input, &analysis.diagnostics)?;
     let cluster = analysis.accepted().ok_or(Failure::Reported)?;
-    if let Some(old) = stored.earlier.cluster.as_ref().filter(|_| is_running) {
+    if let Some(old) = earlier.filter(|_| !options.force) {
         terminal::show(&input, &plan::refusals(old, &analysis, &input.text)).map_err(|_| {
             Failure::Refused("this change would break the running cluster. If it was never installed, pass `--force`.".to_owned())
         })?;

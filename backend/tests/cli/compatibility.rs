@@ -50,3 +50,40 @@ fn the_keys_and_the_lock_open_and_are_kept() {
         assert!(after.get(path) == Some(bytes), "{path}");
     }
 }
+
+#[test]
+fn a_description_without_versions_upgrades_nothing_and_is_told_what_has_ended() {
+    let desk = desk();
+    let mut unpinned = shared::text::parse(&desk.read("cluster.yaml"))
+        .unwrap()
+        .to_json();
+    for key in [
+        "kubernetesVersion",
+        "etcd",
+        "containerd",
+        "flannel",
+        "kubelet.cni",
+        "dns.version",
+    ] {
+        shared::value::set(&mut unpinned, key, serde_json::Value::Null);
+    }
+    desk.write("unpinned.json", unpinned.to_string());
+    desk.run("plan bundle unpinned.json")
+        .ends(0, "No host changes");
+    for flags in ["", " --force"] {
+        desk.run(&format!("render unpinned.json -o bundle{flags}"))
+            .ends(0, "keeps `kubernetesVersion: 1.34.3`")
+            .ends(0, "Kubernetes 1.34 reached its end of life");
+        assert!(
+            desk.read("bundle/nodes/cp1/install.tsv")
+                .contains("/etcd\t3.5.16\t")
+        );
+    }
+    desk.run("check bundle --strict")
+        .ends(1, "containerd 1.7 reached its end of life");
+    desk.run("render unpinned.json -o new").succeeds();
+    assert!(
+        desk.read("new/cluster.yaml")
+            .contains(shared::release::DEFAULT_KUBERNETES)
+    );
+}

@@ -5,6 +5,7 @@ use crate::{
     task::{Earlier, Finished, HostChange, Plan, Step},
 };
 use shared::{
+    Context,
     bundle::{self, archive},
     description,
     diagnostic::Diagnostic,
@@ -72,7 +73,11 @@ pub fn inspect(zip: &[u8]) -> Result<Earlier, String> {
 pub fn plan(zip: &[u8], text: &str, entropy: Entropy) -> Result<Plan, String> {
     let contents = Contents::read(zip)?;
     let old = contents.cluster()?;
-    let analysis = shared::analyse_after(text, &contents.earlier.subnets());
+    let context = Context {
+        earlier: Some(old),
+        ..Context::default()
+    };
+    let analysis = shared::analyse_in(text, context);
     // A trial issue shows what is due for renewal, and tells of lost keys before a plan is read.
     let (cluster, lock) = (
         analysis.accepted().unwrap_or(old),

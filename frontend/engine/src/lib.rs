@@ -26,13 +26,7 @@ pub mod upstream;
 pub mod widget;
 pub mod words;
 
-use shared::{
-    Analysis,
-    cluster::{Cluster, network::Subnets},
-    diagnostic::Diagnostic,
-    link,
-    text::Node,
-};
+use shared::{Analysis, Context, cluster::Cluster, diagnostic::Diagnostic, link, text::Node};
 use snapshot::{Change, Job, Problem, Snapshot, Tab};
 use std::rc::Rc;
 
@@ -58,8 +52,13 @@ impl Engine {
             text,
             changes,
             view,
+            today,
         }: Job,
     ) -> Snapshot {
+        let context = Context {
+            today: &today,
+            ..Context::default()
+        };
         let mut snapshot = Snapshot::default();
         let mut known = self.reading.take().filter(|reading| reading.text == text);
         if !changes.is_empty() {
@@ -69,7 +68,7 @@ impl Engine {
             match change::apply(&text, root, &changes) {
                 Ok((changed, _)) if changed == text => {}
                 Ok((changed, root)) => {
-                    let analysis = shared::analyse_parsed(&changed, vec![root], &Subnets::new());
+                    let analysis = shared::analyse_parsed(&changed, vec![root], context);
                     snapshot.text = Some(changed.clone());
                     known = Some(self.read(changed, analysis));
                 }
@@ -78,7 +77,8 @@ impl Engine {
                 }
             }
         }
-        let reading = known.unwrap_or_else(|| self.read(text.clone(), shared::analyse(&text)));
+        let reading =
+            known.unwrap_or_else(|| self.read(text.clone(), shared::analyse_in(&text, context)));
         snapshot.fragment = reading.fragment.clone();
         snapshot.problems = problems::summary(&reading.problems);
         if let Some((root, cluster)) = &reading.understood {

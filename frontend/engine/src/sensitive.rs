@@ -3,7 +3,9 @@
 
 use serde_json::Value;
 use shared::{
+    components::containerd::PAUSE_IMAGE,
     option::{self, Fallback},
+    release::DEFAULT_PAUSE_IMAGE,
     syntax::yaml,
 };
 
@@ -30,8 +32,18 @@ pub fn settings(text: &str) -> Vec<(String, String)> {
     settings
 }
 
-/// A default that is only spelt out, as when it is pinned, asks for no trust.
+/// A default that is only spelt out, as when it is pinned, asks for no trust. Nor does an earlier pause image.
 fn matters(key: &str, value: &Value) -> bool {
+    let repository = |image: &str| {
+        image
+            .split_once(':')
+            .map(|(repository, _)| repository.to_owned())
+    };
+    if key == PAUSE_IMAGE.spec.key
+        && value.as_str().and_then(repository) == repository(DEFAULT_PAUSE_IMAGE)
+    {
+        return false;
+    }
     option::find(key).is_some_and(|spec| {
         let is_default = |text| {
             spec.kind

@@ -12,6 +12,8 @@ pub struct Job {
     pub text: String,
     pub changes: Vec<Change>,
     pub view: View,
+    /// As in [`shared::Context`].
+    pub today: String,
 }
 
 /// A change that the form makes. Paths are written as in a field's `name`.

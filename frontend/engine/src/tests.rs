@@ -16,6 +16,7 @@ fn job(text: &str, changes: Vec<Change>, tab: Tab) -> Job {
         text: text.to_owned(),
         changes,
         view,
+        today: "2026-12-01".to_owned(),
     }
 }
 

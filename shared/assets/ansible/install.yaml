@@ -5,6 +5,7 @@
 #   -e init=true        the cluster is new
 #   -e binaries=DIR     a folder on the hosts, for --binaries
 #   -e firewall=KIND    nftables, firewalld or ufw
+#   -e packages=false   install none of the distribution's packages
 #
 # To change a cluster that runs, use update.yaml, which takes the control planes one at a time.
 - name: Install the nodes

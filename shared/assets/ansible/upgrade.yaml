@@ -4,7 +4,7 @@
 #
 #   ansible-playbook -i ansible/inventory.yaml ansible/upgrade.yaml
 #
-# It takes install.yaml's binaries and firewall, and -e drain=false to leave the pods where they are.
+# It takes install.yaml's binaries, firewall and packages, and -e drain=false to leave the pods where they are.
 - name: Check every host
   hosts: all
   become: true

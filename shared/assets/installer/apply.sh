@@ -11,9 +11,14 @@ install_node() {
   check_bundle
   narrow_to_phase
   plan_restarts
-  plan_etcd
   check_host
-  check_firewall
+  # Some checks use the programs that the packages bring.
+  if [[ $ACTION == install ]] && ((PROBLEMS == 0 && ${#MISSING_PACKAGE[@]} > 0)); then
+    install_packages
+    check_host
+  fi
+  name_missing_packages
+  plan_etcd
   stop_on_problems
 
   case $ACTION in
@@ -81,6 +86,7 @@ write_changes() {
   write_binaries
   forget_kubelet_certificate
   write_files
+  claim_late_files
   remove_files
   write_hosts_file "${HOST_ENTRIES[@]}"
   label_files

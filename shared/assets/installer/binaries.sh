@@ -76,8 +76,8 @@ plan_without_file() {
     remedy="Put it at ${BINARIES_DIR:-DIR}/$(offline_name "$path")."
     [[ -n $BINARIES_DIR ]] || remedy+=" Then add: --binaries DIR"
     [[ ${BINARY_URL[$path]} == - ]] || remedy+=" On a connected machine, 'bash install.sh --download DIR' fills such a folder."
-    if [[ $name == etcdutl ]]; then
-      warning "there is no etcdutl, which only --restore needs." "$remedy"
+    if [[ -n ${OPTIONAL[$path]:-} ]]; then
+      warning "there is no $name, which the node can run without." "$remedy"
     else
       problem "there is no $name ${version#-} to install." "$remedy"
     fi
@@ -128,12 +128,13 @@ stage_binaries() {
       continue
     fi
     file=${BINARY_SOURCE[$path]:-$(downloaded_file "$path")}
+    [[ -n $file ]] || continue
     if [[ -z ${BINARY_SOURCE[$path]:-} ]] && same_content "$file" "$path"; then
       BINARY_KEPT[$path]=${BINARY_ORIGIN[$path]}
       continue
     fi
     STAGED[$path]=$SCRATCH/${#changed[@]}-${path##*/}
-    install -m 0755 -- "$file" "${STAGED[$path]}" || fail "cannot copy $file to ${FACT[binDir]}. Nothing was changed."
+    install -m 0755 -- "$file" "${STAGED[$path]}" || fail "cannot copy $file to ${FACT[binDir]}. $UNCHANGED"
     check_version "$path" "${STAGED[$path]}" "${BINARY_SOURCE[$path]:-the downloaded ${path##*/}}"
     changed+=("$path")
   done

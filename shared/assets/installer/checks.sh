@@ -8,7 +8,9 @@ check_host() {
   check_swap
   check_cgroups
   check_memory
-  check_kernel
+  check_expectations
+  check_apparmor
+  check_links
   check_router_advertisements
   check_name_server
   check_leftover_cni
@@ -17,28 +19,7 @@ check_host() {
   check_clock
   check_forwarding
   check_selinux
-}
-
-# need_program NAME DEBIAN_PACKAGE RHEL_PACKAGE
-need_program() {
-  have "$1" && return
-  local remedy="apt-get install $2"
-  if have dnf; then remedy="dnf install $3"; fi
-  problem "the program $1 is missing." "Run: $remedy"
-}
-
-check_programs() {
-  local row fields
-  need_program ip iproute2 iproute
-  need_program ss iproute2 iproute
-  need_program curl curl curl
-  need_program openssl openssl openssl
-  need_program tar tar tar
-  need_program systemd-sysusers systemd systemd
-  for row in "${PROGRAMS[@]}"; do
-    IFS=$'\t' read -ra fields <<<"$row"
-    need_program "${fields[@]}"
-  done
+  check_firewall
 }
 
 check_addresses() {
@@ -107,31 +88,40 @@ check_swap() {
 }
 
 check_cgroups() {
-  [[ ${FACT[cgroupV1]:-} == refuse && ! -e /sys/fs/cgroup/cgroup.controllers ]] || return 0
+  [[ ${FACT[cgroupV1]:-} == refuse ]] && ! has_cgroup_v2 || return 0
   problem "this host uses cgroup v1, which the kubelet of Kubernetes ${FACT[kubernetesVersion]} refuses." \
     "Boot with systemd.unified_cgroup_hierarchy=1, or set kubelet.allowCgroupV1 to true."
 }
 
-check_memory() {
+memory_kilobytes() {
   local kilobytes
   read -r _ kilobytes _ </proc/meminfo
+  echo "$kilobytes"
+}
+
+check_memory() {
+  local kilobytes
+  kilobytes=$(memory_kilobytes)
   [[ $((kilobytes / 1024)) -lt ${FACT[minMemoryMb]:-0} ]] || return 0
   warning "this host has $((kilobytes / 1024)) MB of memory, and $NODE should have ${FACT[minMemoryMb]} MB." \
     "Give it more, or expect the kernel to kill services under load."
 }
 
-check_kernel() {
-  local release
-  runs kubelet.service || return 0
-  release=$(uname -r)
-  if [[ ${FACT[proxyMode]:-} == nftables ]] && ! printf '%s\n' 5.13 "$release" | sort -CV; then
-    problem "kube-proxy's nftables mode needs Linux 5.13, and this host runs $release." \
-      "Update the kernel, or set proxy.mode to iptables."
-  fi
-  if [[ ${FACT[podNetwork]:-} != external && ! -d /proc/sys/net/bridge ]] && ! modprobe -nq br_netfilter 2>/dev/null; then
-    problem "the kernel has no br_netfilter, without which pods cannot reach Services." \
-      "Install the modules of the running kernel (kernel-modules-extra, linux-modules-extra), or reboot into the newest."
-  fi
+# Without it, containerd takes AppArmor for absent.
+check_apparmor() {
+  runs containerd.service && [[ $(cat /sys/module/apparmor/parameters/enabled 2>/dev/null) == Y ]] || return 0
+  have apparmor_parser || warning "the kernel has AppArmor, but apparmor_parser is missing, so pods run unconfined." \
+    "Install the package apparmor. Until then, pods that name a profile fail."
+}
+
+# root's own file stays, and with it root's kubectl may talk to another cluster.
+check_links() {
+  local path
+  for path in "${!LINKS[@]}"; do
+    if [[ -e $path || -L $path ]] && [[ $(readlink -- "$path") != "${LINKS[$path]}" ]]; then
+      warning "$path is not the bundle's, and stays as it is." "To use this cluster's, run: ln -sf ${LINKS[$path]} $path"
+    fi
+  done
 }
 
 # With accept_ra at 1, the kernel drops a route that it learnt from a router as soon as it forwards packets.
@@ -155,7 +145,7 @@ check_name_server() {
 check_leftover_cni() {
   local folder=${FACT[cniConfDir]:-} path first=''
   [[ -n $folder ]] || return 0
-  for path in "${FILES[@]}"; do
+  for path in "${FILES[@]}" "${LATE_FILES[@]}"; do
     if [[ $path == "$folder"/* && (-z $first || $path < $first) ]]; then first=$path; fi
   done
   for path in "$folder"/*.{conf,conflist,json}; do

@@ -4,9 +4,12 @@
 declare -A FACT=() FILE_MODE=() FILE_OWNER=() FILE_SOURCE=() FILE_KIND=()
 declare -A BINARY_VERSION=() BINARY_URL=() BINARY_CHECKSUM=() BINARY_MEMBER=()
 declare -A RESTARTS=() # path of a file or binary -> the units that use it
+declare -A OPTIONAL=() # binaries that the node runs without
+declare -A LINKS=()    # path -> target
 declare -A LOCK=()
+LATE_FILES=() # put in place by a service
 ADDRESSES=() ROLES=() FILES=() BINARIES=() UNITS=() HOST_ENTRIES=()
-NEEDS=() PROGRAMS=() PORTS=() # whole rows, less their first column
+NEEDS=() EXPECTATIONS=() PROGRAMS=() PORTS=() # whole rows, less their first column
 
 bundled_nodes() {
   local lists=("$BUNDLE"/nodes/*/install.tsv) names more=''
@@ -47,6 +50,10 @@ read_node() {
       unit) UNITS+=("$rest") ;;
       file) add_file "${row[@]}" ;;
       binary) add_binary "${row[@]}" ;;
+      optional) OPTIONAL[$rest]=true ;;
+      link) LINKS[${row[0]}]=${row[1]} ;;
+      late) LATE_FILES+=("$rest") ;;
+      expects) EXPECTATIONS+=("$rest") ;;
       needs) NEEDS+=("$rest") ;;
       program) PROGRAMS+=("$rest") ;;
       port) PORTS+=("$rest") ;;

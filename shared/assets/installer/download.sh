@@ -2,6 +2,7 @@
 # Fetches releases and verifies them, into a scratch folder.
 
 SCRATCH=''
+UNAVAILABLE=3 # the status of a download that did not come, as against one that is wrong
 declare -A DOWNLOADED=() # URL -> its folder in SCRATCH
 
 detect_arch() {
@@ -38,78 +39,120 @@ close_scratch() {
 
 # download_all DEST...: each release is fetched once, and all at the same time.
 download_all() {
-  local path url failed=false pids=() pid
+  local path url failed=false status
+  local -A needed=() pids=()
   for path; do
     url=$(for_arch "${BINARY_URL[$path]}")
+    [[ -n ${OPTIONAL[$path]:-} ]] || needed[$url]=true
     [[ -z ${DOWNLOADED[$url]:-} ]] || continue
     DOWNLOADED[$url]=$SCRATCH/release-${#pids[@]}
     say "downloading $url"
     download_release "$url" "$(for_arch "${BINARY_CHECKSUM[$path]}")" "${BINARY_MEMBER[$path]}" "${DOWNLOADED[$url]}" 9>&- &
-    pids+=($!)
+    pids[$url]=$!
   done
-  for pid in "${pids[@]}"; do
-    wait "$pid" || failed=true
+  for url in "${!pids[@]}"; do
+    status=0
+    wait "${pids[$url]}" || status=$?
+    ((status == 0)) || [[ $status == "$UNAVAILABLE" && -z ${needed[$url]:-} ]] || failed=true
   done
-  [[ $failed == false ]] || fail "a download failed. Nothing was changed."
+  [[ $failed == false ]] ||
+    fail "a download failed. $UNCHANGED Without a connection, set downloads.mirror, or use --download elsewhere and --binaries here."
 }
 
-# download_release URL CHECKSUM MEMBER FOLDER
+# download_release URL CHECKSUMS MEMBER FOLDER
 download_release() {
-  local url=$1 checksum=$2 member=$3 folder=$4 expected actual
+  local url=$1 checksums=$2 member=$3 folder=$4 expected actual
   mkdir "$folder"
-  expected=$(expected_checksum "$url" "$checksum")
-  fetch "$url" --output "$folder/download"
-  actual=$(sha256sum <"$folder/download")
-  actual=${actual%% *}
-  if [[ -z $expected ]]; then
-    warning "no checksum is published for $url, so it is not verified." \
-      "Its SHA-256 is $actual. Pin it under downloads.checksums in cluster.yaml."
-  elif [[ $actual != "${expected,,}" ]]; then
-    fail "$url does not match its checksum: expected $expected, got $actual. Try again, or check the mirror or proxy."
-  fi
-  if [[ $member != - ]]; then
+  expected=$(expected_checksum "$url" "$checksums")
+  fetch "$url" --output "$folder/unverified"
+  actual=$(sha256sum <"$folder/unverified")
+  [[ ${actual%% *} == "${expected,,}" ]] ||
+    fail "$url does not match its checksum: expected $expected, got ${actual%% *}. Try again, or check the mirror or proxy."
+  if [[ $member == - ]]; then
+    mv "$folder"/{unverified,download}
+  else
     mkdir "$folder/unpacked"
-    tar -xf "$folder/download" -C "$folder/unpacked" --no-same-owner || fail "$url cannot be unpacked."
-    rm "$folder/download"
+    tar -xf "$folder/unverified" -C "$folder/unpacked" --no-same-owner || fail "$url cannot be unpacked."
+    rm "$folder/unverified"
   fi
 }
 
-# Prints nothing where there is no checksum to be had. CHECKSUM is -, a hash for each architecture, or a URL.
+# expected_checksum URL CHECKSUMS, where those are any ARCH=HASH of the description, then the URL of the published one.
 expected_checksum() {
-  local url=$1 checksum=$2 published hash name
-  if [[ $checksum != *://* ]]; then
-    if [[ ,$checksum =~ ,$ARCH=([0-9a-fA-F]{64}) ]]; then echo "${BASH_REMATCH[1]}"; fi
+  local name=${1##*/} place=${2##* } published hash
+  local remedy="Or get its SHA-256 from a source that you trust, and give it under downloads.checksums in cluster.yaml."
+  if [[ " $2" =~ \ $ARCH=([0-9a-f]{64}) ]]; then
+    echo "${BASH_REMATCH[1]}"
     return
   fi
-  published=$(fetch "$checksum" --max-filesize 1000000)
-  # A single hash may come under any name, or none.
+  if ! published=$(fetch "$place" --max-filesize 1000000); then
+    log "  Without it, $name cannot be verified. Try again later. $remedy"
+    exit "$UNAVAILABLE"
+  fi
+  if [[ $published == '{'* ]]; then hash=$(checksum_in_release "$name" <<<"$published"); else hash=$(checksum_in_list "$name" "$published"); fi
+  [[ -n $hash ]] || fail "$place holds no SHA-256 for $name. Use a newer version. $remedy"
+  echo "$hash"
+}
+
+# checksum_in_list NAME TEXT. A single hash may come under any name, or none.
+checksum_in_list() {
+  local hash name
   while read -r hash name; do
     name=${name#\*}
-    if [[ $hash =~ ^[0-9a-fA-F]{64}$ && ($published != *$'\n'* || ${name##*/} == "${url##*/}") ]]; then
+    if [[ $hash =~ ^[0-9a-fA-F]{64}$ && ($2 != *$'\n'* || ${name##*/} == "$1") ]]; then
       echo "$hash"
       return
     fi
-  done <<<"${published//$'\r'/}"
-  fail "$checksum holds no SHA-256 for ${url##*/}."
+  done <<<"${2//$'\r'/}"
 }
 
-# The caller's own proxy settings win over the description's.
+# In GitHub's record of a release, each asset's digest comes just before its address.
+checksum_in_release() {
+  local field hash=''
+  while read -r field; do
+    if [[ $field =~ ^\"digest\".*sha256:([0-9a-f]{64}) ]]; then
+      hash=${BASH_REMATCH[1]}
+    elif [[ $field == *"/$1\"" ]]; then
+      echo "$hash"
+      return
+    else
+      hash=''
+    fi
+  done < <(grep -oE '"(digest|browser_download_url)": *"[^"]*"')
+}
+
+# through_proxy COMMAND...: the caller's own proxy settings win over the description's.
+through_proxy() (
+  local http=${FACT[httpProxy]:-} https=${FACT[httpsProxy]:-} login
+  if [[ -n ${FACT[proxyLogin]:-} ]]; then
+    login=$(newest_copy "${FACT[proxyLogin]}")
+    http=$(with_login "$http" "$login") && https=$(with_login "$https" "$login") || exit
+  fi
+  export http_proxy=${http_proxy:-$http} https_proxy=${https_proxy:-${HTTPS_PROXY:-$https}}
+  export no_proxy=${no_proxy:-${NO_PROXY:-${FACT[noProxy]:-}}}
+  "$@"
+)
+
 fetch() {
-  http_proxy=${http_proxy:-${FACT[httpProxy]:-}} https_proxy=${https_proxy:-${HTTPS_PROXY:-${FACT[httpsProxy]:-}}} \
-    no_proxy=${no_proxy:-${NO_PROXY:-${FACT[noProxy]:-}}} \
-    curl --fail --silent --show-error --location --globoff --proto-redir -all,https,http \
-    --retry 2 --connect-timeout 20 --speed-limit 1024 --speed-time 60 "${@:2}" --url "$1" ||
-    fail "cannot download $1. Without a connection, set downloads.mirror, or use --download elsewhere and --binaries here."
+  through_proxy curl --fail --silent --show-error --location --globoff --proto-redir -all,https,http \
+    --retry 2 --connect-timeout 20 --speed-limit 1024 --speed-time 60 "${@:2}" --url "$1" && return
+  log "cannot download $1"
+  exit "$UNAVAILABLE"
 }
 
-# Where download_all left a binary.
+# Where download_all left a binary. Prints nothing for an optional one that did not come.
 downloaded_file() {
   local url file
   url=$(for_arch "${BINARY_URL[$1]}")
   file=${DOWNLOADED[$url]}/download
   [[ ${BINARY_MEMBER[$1]} == - ]] || file=${DOWNLOADED[$url]}/unpacked/$(for_arch "${BINARY_MEMBER[$1]}")
-  [[ -f $file ]] || fail "$url holds no ${BINARY_MEMBER[$1]}. Nothing was changed."
-  echo "$file"
+  if [[ -f $file ]]; then
+    echo "$file"
+  elif [[ -n ${OPTIONAL[$1]:-} ]]; then
+    warning "there is no ${1##*/}, which the node can run without." "It comes from $url."
+  else
+    fail "$url holds no ${BINARY_MEMBER[$1]}. $UNCHANGED"
+  fi
 }
 
 # --download: the programs of one node, or of all, laid out for --binaries.
@@ -123,9 +166,9 @@ fill_binaries_folder() {
   for path in "${BINARIES[@]}"; do
     name=$(offline_name "$path")
     file=$(downloaded_file "$path")
-    install -D -m 0755 -- "$file" "$folder/$name"
+    [[ -z $file ]] || install -D -m 0755 -- "$file" "$folder/$name"
   done
-  say "$folder holds $(count ${#BINARIES[@]} program). Copy $TARGET to each host, and install with: --binaries DIR"
+  say "$folder holds the programs. Copy $TARGET to each host, and install with: --binaries DIR"
   say "Hosts that reach no registry also need the pause and CoreDNS images, as archives in DIR/images/*.tar."
 }
 
@@ -140,6 +183,9 @@ read_binaries_to_download() {
     if [[ ${row[0]} == fact ]]; then
       FACT['cniBinDir']=${row[2]}
       continue
+    elif [[ ${row[0]} == optional ]]; then
+      OPTIONAL[${row[1]}]=true
+      continue
     fi
     path=${row[1]} name=${row[1]##*/}
     if [[ ${row[3]} == - ]]; then
@@ -150,5 +196,5 @@ read_binaries_to_download() {
       versions[$name]=${row[2]}
       add_binary "${row[@]:1}"
     fi
-  done < <(printf '%s\0' "${lists[@]}" | xargs -0 grep -hE $'^(binary|fact\tcniBinDir)\t' | sort -u)
+  done < <(printf '%s\0' "${lists[@]}" | xargs -0 grep -hE $'^(binary|optional|fact\tcniBinDir)\t' | sort -u)
 }

@@ -41,7 +41,8 @@ survey_files() {
 plan_removals() {
   local path
   for path in "${!WROTE_KIND[@]}"; do
-    if [[ ${WROTE_KIND[$path]} =~ ^(plain|binary)$ && -z ${FILE_KIND[$path]:-}${BINARY_URL[$path]:-} ]]; then
+    if [[ ${WROTE_KIND[$path]} =~ ^(plain|late|binary)$ && -z ${FILE_KIND[$path]:-}${BINARY_URL[$path]:-} ]] &&
+      ! contains "$path" "${LATE_FILES[@]}"; then
       FILES_TO_REMOVE+=("$path")
     fi
   done
@@ -74,6 +75,18 @@ write_files() {
   for path in "${FILES_TO_CHMOD[@]}"; do
     chown -- "${FILE_OWNER[$path]}:${FILE_OWNER[$path]}" "$path"
     chmod -- "${FILE_MODE[$path]}" "$path"
+  done
+}
+
+# What someone else left at such a path would be taken for ours until the service has run.
+claim_late_files() {
+  local path
+  for path in "${LATE_FILES[@]}"; do
+    if ! is_ours "$path"; then
+      back_up_unless_ours "$path" -
+      rm -f -- "$path"
+    fi
+    record "$path" late -
   done
 }
 

@@ -32,7 +32,7 @@ check_firewall() {
   case $FIREWALL in
     nftables) check_nftables ;;
     firewalld) firewall-cmd --state >/dev/null 2>&1 || problem "firewalld is not running." "Run: systemctl enable --now firewalld" ;;
-    ufw) need_program ufw ufw ufw ;;
+    ufw) have ufw || problem "the program ufw is missing." "Install it, allow SSH in it, and turn it on." ;;
     '') check_firewall_is_current ;;
   esac
 }
@@ -40,8 +40,8 @@ check_firewall() {
 check_nftables() {
   local rules=$BUNDLE/nodes/$NODE/firewall.nft output allowed port
   need_program nft nftables nftables
-  have nft || return 0
-  output=$(nft -c -f "$rules" 2>&1) || problem "nft refuses firewall.nft: $output" "Use --firewall firewalld or ufw, or update nftables."
+  have ss || return 0
+  ! have nft || output=$(nft -c -f "$rules" 2>&1) || problem "nft refuses firewall.nft: $output" "Use --firewall firewalld or ufw, or update nftables."
   allowed=$(grep -m1 'define ssh_ports' "$rules" || true)
   for port in $(ssh_ports); do
     [[ " ${allowed//[^0-9]/ } " == *" $port "* ]] || problem "SSH listens on port $port, which these rules would close." \

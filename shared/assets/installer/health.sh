@@ -122,19 +122,19 @@ services_are_starting() {
 
 # A service that crashes just after it starts looks well for a moment, so the same processes must pass twice.
 wait_until_healthy() {
-  local deadline=$((SECONDS + TIMEOUT)) report now before=''
+  local deadline=$((SECONDS + TIMEOUT)) report now began before=''
   say "waiting for $NODE to be healthy"
   while true; do
-    while ((SECONDS < deadline)) && services_are_starting; do sleep 1; done
+    while began=$SECONDS && ((SECONDS < deadline)) && services_are_starting; do rest 1 "$began"; done
     now=''
     if report=$(probe_all); then now=$(systemctl show -p InvocationID -- "${UNITS[@]}"); fi
     [[ -z $now || $now != "$before" ]] || break
-    if [[ -z $now ]] && ((SECONDS >= deadline)) || ((SECONDS >= deadline + 10)); then
+    if [[ -z $now ]] && ((SECONDS >= deadline)) || ((SECONDS >= deadline + 60)); then
       printf '%s\n' "$report" >&2
       fail "$NODE is not healthy after $TIMEOUT seconds. Go no further with other hosts until it is."
     fi
     before=$now
-    sleep 2
+    rest 2 "$began"
   done
   say "$NODE is healthy."
 }

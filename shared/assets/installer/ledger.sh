@@ -8,7 +8,8 @@ LEDGER=$STATE/written.tsv
 BACKUPS=$STATE/backups
 printf -v STARTED_AT '%(%Y%m%dT%H%M%S)T' -1
 
-# Kind: plain, secret, authority, binary, image, or found (a program that was already there, and is not ours to remove).
+# Kind: plain, late (a service writes it), secret, authority, binary, image, or found (a program that was already there,
+# and is not ours to remove).
 # Mark: a file's SHA-256; the size and time of a binary or image, which are too large to hash on every run.
 # Origin: the version and source of a binary or image.
 declare -A WROTE_KIND=() WROTE_MARK=() WROTE_ORIGIN=()
@@ -79,7 +80,7 @@ take_back() {
     esac
   fi
   rm -f -- "$path"
-  if [[ ${WROTE_KIND[$path]} =~ ^(plain|binary)$ && (-e $original || -L $original) ]]; then
+  if [[ ${WROTE_KIND[$path]} =~ ^(plain|late|binary)$ && (-e $original || -L $original) ]]; then
     mv -T -- "$original" "$path"
     say "put back the original $path"
   fi

@@ -4,7 +4,7 @@
 ACTION=install
 NODE=''
 TARGET='' # the node, file or folder that the action names
-INIT=false WAIT=false PURGE=false ALLOW_OLDER=false
+INIT=false WAIT=false PURGE=false ALLOW_OLDER=false PACKAGES=true
 BINARIES_DIR='' FIREWALL='' PHASE='' ARCH=''
 TIMEOUT=300
 REPLACED_AUTHORITIES=()
@@ -16,6 +16,7 @@ Usage: bash install.sh NODE [OPTION...]      as root, on that node's host
 Install or update:
   --init                     the cluster is new: let etcd found it
   --binaries DIR             take programs and images from DIR, and download nothing
+  --no-packages              install none of the distribution's packages, and name those that are missing
   --firewall KIND            open the node's ports with nftables, firewalld or ufw
   --check                    check the host, and stop
   --dry-run                  check the host, list what would change, and stop
@@ -51,6 +52,7 @@ parse_options() {
       --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
       -h | --help) usage && exit 0 ;;
       --init) INIT=true ;;
+      --no-packages) PACKAGES=false ;;
       --wait) WAIT=true ;;
       --purge) PURGE=true ;;
       --allow-older) ALLOW_OLDER=true ;;
@@ -110,7 +112,7 @@ refuse_stray_options() {
   local option allowed=()
   case $ACTION in
     install | check | dry-run)
-      allowed=(--init --binaries --firewall --wait --timeout --phase --allow-older --replace-authority)
+      allowed=(--init --binaries --no-packages --firewall --wait --timeout --phase --allow-older --replace-authority)
       ;;
     download) allowed=(--arch) ;;
     uninstall) allowed=(--purge) ;;

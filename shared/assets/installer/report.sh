@@ -1,12 +1,17 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What the installer tells the operator. Checks collect their problems, so that one run reports them all.
 
 PROBLEMS=0
+UNCHANGED='Nothing was changed.'
+declare -A WARNED=()
 
 say() { printf '%s\n' "$*"; }
 
-# warning WHAT REMEDY
-warning() { printf 'warning: %s\n  %s\n' "$1" "$2" >&2; }
+# warning WHAT REMEDY: once, though the checks run again after packages have come.
+warning() {
+  [[ -n ${WARNED[$1]:-} ]] || printf 'warning: %s\n  %s\n' "$1" "$2" >&2
+  WARNED[$1]=true
+}
 
 # problem WHAT REMEDY: fatal, once every check has had its say.
 problem() {
@@ -16,7 +21,7 @@ problem() {
 
 stop_on_problems() {
   ((PROBLEMS > 0)) || return 0
-  printf '%s found. Nothing was changed.\n' "$(count "$PROBLEMS" problem)" >&2
+  printf '%s found. %s\n' "$(count "$PROBLEMS" problem)" "$UNCHANGED" >&2
   exit 1
 }
 

@@ -67,6 +67,8 @@ refuse_restore_beside_old_members() {
 unpack_snapshot() {
   local tool=${FACT[binDir]}/etcdutl hash
   [[ -x $tool ]] || tool=$ETCDCTL # up to etcd 3.5, it restores too
+  [[ $tool != "$ETCDCTL" || $("$tool" version) == *'version: 3.5.'* ]] ||
+    fail "this host has no etcdutl, which restores snapshots. Install the bundle again with it. Nothing was changed."
   hash=$(sha256sum <"$1")
   rm -rf -- "$2"
   # Members restored from different files get different tokens, and so cannot form a cluster. The revision jumps

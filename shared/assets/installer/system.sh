@@ -8,7 +8,7 @@ apply_system_settings() {
     [[ -f $path ]] || continue
     case $path in
       /etc/tmpfiles.d/*) quietly systemd-tmpfiles --create "$path" ;;
-      # A kernel with the modules built in may have nothing to load them with; check_kernel has tested the feature.
+      # A kernel with the modules built in may have nothing to load them with; has_module has tested the feature.
       /etc/modules-load.d/*) "$tools/systemd-modules-load" "$path" >/dev/null 2>&1 || true ;;
       /etc/NetworkManager/*) ! systemctl -q is-active NetworkManager.service || systemctl reload NetworkManager.service ;;
       /etc/systemd/network/*) ! systemctl -q is-active systemd-networkd.service || networkctl reload 2>/dev/null || true ;;
@@ -17,6 +17,8 @@ apply_system_settings() {
   # After the modules, which bring some of the keys.
   for path in "${FILES[@]}"; do
     [[ $path == /etc/sysctl.d/* && -f $path ]] || continue
-    "$tools/systemd-sysctl" "$path" || warning "some settings of $path could not be made." "See the lines above."
+    # The early file holds limits that later ones may raise, so those are read too.
+    [[ $path != */10-* ]] || path=--prefix=/fs/inotify
+    "$tools/systemd-sysctl" "$path" || warning "some kernel settings could not be made." "See the lines above."
   done
 }

@@ -116,6 +116,10 @@ remove_installed_files() {
       remove_empty_folders "${path%/*}"
     fi
   done
+  for path in "${!LINKS[@]}"; do
+    [[ $(readlink -- "$path") != "${LINKS[$path]}" ]] || rm -- "$path"
+  done
+  rm -rf /run/kubeloom
   remove_empty_folders /etc/kubernetes/manifests
   compact_ledger
 }

@@ -151,7 +151,7 @@ pub struct Client {
 impl Client {
     pub const CONTEXT: &str = "default";
 
-    pub(super) fn kubeconfig(&self, host: Host, [ca, cert, key]: [String; 3]) -> Value {
+    pub fn kubeconfig(&self, host: Host, [ca, cert, key]: [String; 3]) -> Value {
         let cluster = host.cluster.name();
         json!({
             "apiVersion": "v1",

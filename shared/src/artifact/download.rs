@@ -3,6 +3,25 @@
 use crate::release::Version;
 use std::collections::BTreeSet;
 
+pub const ARCHITECTURES: [&str; 2] = ["amd64", "arm64"];
+pub const CNI_PLUGINS: &str = "bandwidth bridge dhcp dummy firewall host-device host-local ipvlan loopback macvlan portmap ptp sbr static tap tuning vlan vrf";
+/// The programs that come together in one download.
+pub const ARCHIVES: [&str; 3] = [
+    "etcd etcdctl etcdutl",
+    "containerd containerd-shim-runc-v2 ctr",
+    CNI_PLUGINS,
+];
+
+/// A program, and those that come with it.
+pub fn archive_of(name: &str) -> impl Iterator<Item = &str> {
+    let holds_it = |members: &&str| members.split(' ').any(|member| member == name);
+    ARCHIVES
+        .into_iter()
+        .find(holds_it)
+        .unwrap_or(name)
+        .split(' ')
+}
+
 pub struct Binary {
     pub download: Option<Download>,
     pub restarts: BTreeSet<String>,
@@ -59,6 +78,18 @@ impl Download {
             .map(|(folder, _)| format!("{folder}/{name}"));
         Self {
             checksum_location,
+            ..self
+        }
+    }
+
+    /// For a project that publishes none: the checksum that GitHub recorded when the asset was uploaded.
+    pub fn checked_by_github(self, repository: &str) -> Self {
+        let release = format!(
+            "api.github.com/repos/{repository}/releases/tags/v{}",
+            self.version
+        );
+        Self {
+            checksum_location: Some(release),
             ..self
         }
     }

@@ -3,13 +3,15 @@
 mod command;
 mod credential;
 mod download;
+mod expectation;
 mod port;
 pub mod rbac;
 mod service;
 
 pub use command::Arguments;
 pub use credential::{Authority, Client, Credential, Request, Usage};
-pub use download::{Binary, Download, Program};
+pub use download::{ARCHITECTURES, ARCHIVES, Binary, CNI_PLUGINS, Download, Program, archive_of};
+pub use expectation::{Expectations, Need};
 pub use port::{Port, Protocol};
 pub use service::{Service, User, command};
 
@@ -22,7 +24,10 @@ use crate::{
     },
 };
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::IpAddr,
+};
 
 pub const CONFIG_DIR: &str = "/etc/kubernetes";
 /// For the distribution's programs, which SELinux keeps out of [`CONFIG_DIR`].
@@ -103,6 +108,8 @@ pub struct Artifacts<'a> {
     pub files: BTreeMap<String, HostFile>,
     pub secrets: BTreeMap<String, SecretFile>,
     pub binaries: BTreeMap<String, Binary>,
+    /// Those that the node runs without, so that a mirror or an offline folder may lack them.
+    pub optional_binaries: BTreeSet<String>,
     pub programs: BTreeSet<Program>,
     /// The certificates that kubeloom would issue. It does so for those that are among `secrets`.
     pub requests: Vec<Request>,
@@ -113,8 +120,13 @@ pub struct Artifacts<'a> {
     pub facts: BTreeMap<&'static str, String>,
     pub users: BTreeSet<User>,
     pub folders: BTreeMap<String, (u32, User)>,
-    pub modules: BTreeSet<&'static str>,
-    pub sysctls: BTreeSet<&'static str>,
+    /// Symbolic links and their targets, made only where nothing is.
+    pub links: BTreeMap<&'static str, String>,
+    /// Files that a service puts in place, and that each boot removes.
+    pub late_files: BTreeSet<String>,
+    pub modules: BTreeSet<String>,
+    pub sysctls: BTreeMap<&'static str, u32>,
+    pub expectations: Expectations,
     /// By service, the flags and the configuration before `extraOpts` and `extraConfig`.
     pub managed_flags: BTreeMap<&'static str, Arguments>,
     pub managed_config: BTreeMap<&'static str, Value>,
@@ -135,6 +147,7 @@ impl<'a> Artifacts<'a> {
             files: BTreeMap::new(),
             secrets: BTreeMap::new(),
             binaries: BTreeMap::new(),
+            optional_binaries: BTreeSet::new(),
             programs: BTreeSet::new(),
             requests: Vec::new(),
             units: Vec::new(),
@@ -142,8 +155,11 @@ impl<'a> Artifacts<'a> {
             facts: BTreeMap::new(),
             users: BTreeSet::new(),
             folders: BTreeMap::new(),
+            links: BTreeMap::new(),
+            late_files: BTreeSet::new(),
             modules: BTreeSet::new(),
-            sysctls: BTreeSet::new(),
+            sysctls: BTreeMap::new(),
+            expectations: Expectations::new(),
             managed_flags: BTreeMap::new(),
             managed_config: BTreeMap::new(),
         };
@@ -235,6 +251,36 @@ impl<'a> Artifacts<'a> {
 
     pub fn fact(&mut self, key: &'static str, value: impl ToString) {
         self.facts.insert(key, value.to_string());
+    }
+
+    /// `who` is the setting or program with this need, as the installer names it.
+    pub fn expect(&mut self, need: Need, value: impl ToString, who: &'static str) {
+        self.expectations
+            .entry((need, value.to_string()))
+            .or_insert(who);
+    }
+
+    /// For an address that something listens on. The node's own are always checked.
+    pub fn expect_address(&mut self, text: &str, who: &'static str) {
+        let is_other = |address: &IpAddr| {
+            !address.is_unspecified()
+                && !address.is_loopback()
+                && !self.host.node.addresses.contains(address)
+        };
+        if let Some(address) = text.parse().ok().filter(is_other) {
+            self.expect(Need::Address, address, who);
+        }
+    }
+
+    /// Loads a kernel module at each boot.
+    pub fn module(&mut self, name: &str, who: &'static str) {
+        self.modules.insert(name.to_owned());
+        self.expect(Need::Module, name, who);
+    }
+
+    pub fn sysctl(&mut self, key: &'static str, value: u32, who: &'static str) {
+        self.sysctls.insert(key, value);
+        self.expect(Need::Sysctl, format!("{key}={value}"), who);
     }
 
     /// Gives the host a credential for `reader` to use, and says where it will be.

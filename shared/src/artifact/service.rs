@@ -83,7 +83,9 @@ impl<'s, 'a> Service<'s, 'a> {
         unit.set(Section::Unit, "Wants", "network-online.target")
             .set(Section::Unit, "After", "network-online.target")
             .set(Section::Unit, "StartLimitIntervalSec", "0")
-            .set(Section::Service, "Type", kind);
+            .set(Section::Service, "Type", kind)
+            // It may wait for other hosts, and on a slow machine a start that is cut short never ends.
+            .set(Section::Service, "TimeoutStartSec", "infinity");
         if user != User::Root {
             unit.set(Section::Service, "User", user.name()).set(
                 Section::Service,
@@ -174,7 +176,6 @@ impl<'s, 'a> Service<'s, 'a> {
         let (helper, kubectl) = (self.out.helper("wait-for"), self.out.kubectl());
         let words = [&helper, what, &kubectl, kubeconfig, &self.host.node_name()];
         self.add("ExecStartPre", command("", words))
-            .set("TimeoutStartSec", "infinity")
     }
 
     /// An option's value as the program takes it, or none where there is nothing to say.

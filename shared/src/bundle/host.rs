@@ -2,7 +2,9 @@
 
 use super::File;
 use crate::{
-    artifact::{Artifacts, Binary, Credential, Port, Protocol, Source, User},
+    artifact::{
+        ARCHITECTURES, Artifacts, Binary, Credential, Port, Protocol, Source, User, archive_of,
+    },
     cluster::{
         Host, Role, Settings,
         network::LOOPBACK,
@@ -108,6 +110,21 @@ fn install_list(artifacts: &Artifacts, ports: &[Port]) -> String {
     );
     list.extend(
         artifacts
+            .optional_binaries
+            .iter()
+            .map(|path| row(["optional", path])),
+    );
+    list.extend(
+        artifacts
+            .links
+            .iter()
+            .map(|(path, target)| row(["link", path, target])),
+    );
+    list.extend(artifacts.late_files.iter().map(|path| row(["late", path])));
+    let expectations = artifacts.expectations.iter();
+    list.extend(expectations.map(|((need, value), who)| row(["expects", need.name(), value, who])));
+    list.extend(
+        artifacts
             .programs
             .iter()
             .map(|p| row(["program", p.name, p.debian_package, p.rhel_package])),
@@ -191,16 +208,15 @@ fn binary_row(host: Host, path: &str, binary: &Binary) -> String {
         path.rsplit('/').next().unwrap_or(path),
         host.get(&CHECKSUMS),
     );
-    let given = ["amd64", "arm64"].iter().filter_map(|arch| {
-        Some(format!(
-            "{arch}={}",
-            checksums.get(&format!("{name}-{arch}"))?
-        ))
+    // The installer takes its architecture's checksum, or else the one that is published.
+    let given = ARCHITECTURES.iter().filter_map(|arch| {
+        let sum = archive_of(name).find_map(|name| checksums.get(&format!("{name}-{arch}")))?;
+        Some(format!("{arch}={sum}"))
     });
-    let given = Some(value::joined(given, ",")).filter(|sums| !sums.is_empty());
-    let checksum = given
-        .or_else(|| download.checksum_location.as_ref().map(url))
-        .unwrap_or_default();
+    let checksum = value::joined(
+        given.chain(download.checksum_location.as_ref().map(url)),
+        " ",
+    );
     let member = download.member.as_deref().unwrap_or_default();
     row([
         "binary",

@@ -1,21 +1,17 @@
-//! The Ansible inventory. It holds only node names and addresses, in which no template can hide.
+//! The Ansible inventory. It holds only vetted names, addresses and numbers, in which no template can hide.
 
 use crate::{
     cluster::{Cluster, Host, Settings},
-    components::{apiserver, etcd},
+    components::{apiserver, etcd, ssh},
     syntax::yaml,
+    value,
 };
 use serde_json::{Value, json};
 
 pub fn write(cluster: &Cluster) -> String {
     let group = |is_member: &dyn Fn(Host) -> bool| {
         let members = cluster.hosts().filter(|host| is_member(*host));
-        let entry = |host: Host| {
-            (
-                host.node.name.clone(),
-                json!({"ansible_host": host.address().to_string()}),
-            )
-        };
+        let entry = |host: Host| (host.node.name.clone(), login(host));
         json!({"hosts": members.map(entry).collect::<Value>()})
     };
     yaml::document(&json!({"all": {"children": {
@@ -23,4 +19,15 @@ pub fn write(cluster: &Cluster) -> String {
         "etcd": group(&|host| host.get(&etcd::ENABLE)),
         "workers": group(&|host| !host.get(&apiserver::ENABLE) && !host.get(&etcd::ENABLE)),
     }}}))
+}
+
+fn login(host: Host) -> Value {
+    let mut variables = json!({
+        "ansible_host": host.get(&ssh::HOST),
+        "ansible_user": host.get(&ssh::USER),
+        "ansible_port": host.get(&ssh::PORT),
+        "ansible_ssh_common_args": ssh::jumps(host).map(|jumps| format!("-o ProxyJump={jumps}")),
+    });
+    value::drop_nulls(&mut variables);
+    variables
 }

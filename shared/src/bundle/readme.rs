@@ -3,10 +3,9 @@
 use crate::{
     cluster::{
         Cluster, Host, Settings,
-        options::{KUBERNETES_VERSION, POD_NETWORK},
+        options::{BIN_DIR, KUBERNETES_VERSION, POD_NETWORK},
     },
-    components::{apiserver, etcd},
-    syntax::shell,
+    components::{apiserver, etcd, ssh},
 };
 use std::fmt::Write;
 
@@ -50,14 +49,12 @@ impl Step {
         let parts = format!(
             "install.sh cluster.lock common manifests nodes/{name} secrets/nodes/{name}{more_parts}"
         );
-        let remote = format!(
-            r#"d={PART_DIR}; trap "rm -rf $d/secrets" EXIT; rm -rf $d && mkdir -pm 700 $d && tar -xzoC $d && bash $d/install.sh {name}{options}"#
-        );
-        format!(
-            "tar -cz {parts} | ssh root@{} {}",
-            host.address(),
-            shell::word(&remote)
-        )
+        let remote = ssh::as_root(host, |sudo| {
+            format!(
+                r#"d={PART_DIR}; trap "{sudo}rm -rf $d/secrets" EXIT; {sudo}rm -rf $d && {sudo}mkdir -pm 700 $d && {sudo}tar -xzoC $d && {sudo}bash $d/install.sh {name}{options}"#
+            )
+        });
+        format!("tar -cz {parts} | {remote}")
     }
 }
 
@@ -92,9 +89,20 @@ pub fn next_steps(cluster: &Cluster) -> Vec<Step> {
             [],
         ));
     }
+    // Behind a jump host, the API is out of this machine's reach.
+    let hidden = cluster
+        .apiservers()
+        .into_iter()
+        .find(|host| ssh::jumps(*host).is_some());
+    let watch = match hidden {
+        Some(host) => ssh::as_root(host, |sudo| {
+            format!("{sudo}{}/kubectl get nodes --watch", host.get(&BIN_DIR))
+        }),
+        None => "kubectl --kubeconfig secrets/admin.kubeconfig get nodes --watch".to_owned(),
+    };
     steps.push(Step::new(
-        "Watch the nodes become Ready.",
-        ["kubectl --kubeconfig secrets/admin.kubeconfig get nodes --watch".to_owned()],
+        "Watch the nodes become Ready. The API takes a moment to answer.",
+        [watch],
     ));
     steps
 }
@@ -120,7 +128,8 @@ If it is missing because this bundle was made without keys, add them with `kubel
 
 ## A new cluster
 
-Run these from this folder.
+Run these from this folder. They log in as the `ssh` options in `cluster.yaml` say, and use sudo unless that is as root.
+If sudo wants a password, use the playbooks in `ansible/` with `--ask-become-pass`.
 "
     );
     for step in next_steps(cluster) {
@@ -149,7 +158,8 @@ Edit a copy of `cluster.yaml`. `kubeloom plan . COPY` says what would restart, a
 
 ## On a host
 
-Its part of the bundle, less the keys, stays in `{PART_DIR}`. Run these there.
+root's `crictl` works on every node, and `kubectl` and `etcdctl` on a control plane, without flags.
+A host's part of the bundle, less the keys, stays in `{PART_DIR}`. Run these there, as root.
 
 | Command | What it does |
 |---|---|

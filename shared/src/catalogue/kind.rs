@@ -66,7 +66,7 @@ impl Scalar {
             }
             Self::Float => float(text).is_some_and(|value| value.abs() <= f32::MAX.into()),
             Self::Duration => seconds(text).is_some(),
-            Self::Quantity => is_quantity(text),
+            Self::Quantity => quantity(text).is_some(),
             Self::Address => text.parse::<IpAddr>().is_ok(),
             Self::AddressAndPort => text.parse::<SocketAddr>().is_ok() || Self::Address.takes(text),
             Self::Ports => is_port_range(text),
@@ -200,13 +200,17 @@ pub fn number(text: &str) -> Option<f64> {
     float(text).or_else(|| seconds(text))
 }
 
-fn is_quantity(text: &str) -> bool {
-    const SUFFIXES: &str = " n u m k M G T P E Ki Mi Gi Ti Pi Ei";
-    decimal(text.strip_prefix(['-', '+']).unwrap_or(text)).is_some_and(|(_, suffix)| {
-        let exponent = suffix.strip_prefix(['e', 'E']).map(str::parse::<i32>);
-        SUFFIXES.split(' ').any(|known| known == suffix)
-            || exponent.is_some_and(|read| read.is_ok())
-    })
+/// A quantity of Kubernetes, such as `500m` or `2Gi`, without its sign.
+pub fn quantity(text: &str) -> Option<f64> {
+    let (number, suffix) = decimal(text.strip_prefix(['-', '+']).unwrap_or(text))?;
+    let power = |suffixes: &str| {
+        let position = suffixes.split(' ').position(|known| known == suffix)?;
+        i32::try_from(position).ok()
+    };
+    let factor = (power("n u m  k M G T P E").map(|power| 1000_f64.powi(power - 3)))
+        .or_else(|| power("Ki Mi Gi Ti Pi Ei").map(|power| 1024_f64.powi(power + 1)))
+        .or_else(|| Some(10_f64.powi(suffix.strip_prefix(['e', 'E'])?.parse().ok()?)))?;
+    Some(number * factor)
 }
 
 fn is_port_range(text: &str) -> bool {

@@ -7,7 +7,7 @@ mod notes;
 pub mod rules;
 
 pub use coerce::{below, coerce};
-pub use kind::{Kind, Scalar, float, number};
+pub use kind::{Kind, Scalar, float, number, quantity};
 
 use crate::release::Version;
 use std::sync::OnceLock;

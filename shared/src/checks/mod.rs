@@ -1,5 +1,7 @@
 //! The checks that span components. Each component has its own beside its options.
 
+mod checksums;
+mod end_of_life;
 mod folders;
 mod groups;
 mod listeners;
@@ -20,7 +22,7 @@ use crate::{
 use serde_json::Value;
 use std::{collections::BTreeMap, net::IpAddr};
 
-pub(crate) fn run(cluster: &Cluster, report: &mut Report) {
+pub(crate) fn run(cluster: &Cluster, today: &str, report: &mut Report) {
     if !size::check(cluster, report) {
         return;
     }
@@ -28,6 +30,7 @@ pub(crate) fn run(cluster: &Cluster, report: &mut Report) {
     nodes::check(cluster, report);
     ranges::check(cluster, report);
     versions::check_cluster(cluster, report);
+    end_of_life::check_cluster(cluster, today, report);
     for component in components::ALL {
         (component.check_cluster)(cluster, report);
     }
@@ -36,6 +39,8 @@ pub(crate) fn run(cluster: &Cluster, report: &mut Report) {
         groups::check(host, report);
         folders::check(host, report);
         versions::check_host(host, report);
+        end_of_life::check_host(host, today, report);
+        checksums::check(host, report);
         listeners::check(host, report);
         for component in host.components() {
             (component.check_host)(host, report);

@@ -15,7 +15,7 @@ options! {
     SCHEMA: u8 = ("schema", Kind::Integer { min: 1, max: 1 }).default("1").cluster_wide().pinned();
     /// The cluster's name, for the bundle's folder and for kubeconfigs.
     NAME: String = ("name", Kind::NAME).default("kubernetes").cluster_wide().basic().pinned();
-    /// The release to run; `1.34` means its newest known patch. On a group or node, it sets the
+    /// The release to run; `1.37` means its newest known patch. On a group or node, it sets the
     /// version of the kubelet and kube-proxy only.
     KUBERNETES_VERSION: Version = ("kubernetesVersion", Kind::Text(Format::Release))
         .default(release::DEFAULT_KUBERNETES).basic().pinned();
@@ -56,7 +56,8 @@ options! {
     /// A server that holds the official downloads, each as `MIRROR/<original host>/<original path>`.
     MIRROR: Option<String> = ("downloads.mirror", Kind::URL).sensitive();
     /// Checksums that downloads must have, each under its file name and architecture, as in
-    /// `flanneld-amd64` or `etcd-arm64`. They take the place of the published ones.
+    /// `flanneld-amd64` or `etcd-arm64`. For a program in an archive, it is the archive's. They take
+    /// the place of the published ones.
     CHECKSUMS: std::collections::BTreeMap<String, String> =
         ("downloads.checksums", Kind::Map(Format::Word, &Kind::Text(Format::Sha256))).sensitive();
     /// The codes of warnings that you have read and do not want to see again.

@@ -76,6 +76,22 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
     }
 }
 
+fn identity() -> Request {
+    Request::client(CLIENT.name, "kubeloom:addon-manager").in_group("system:masters")
+}
+
+pub(super) fn kubeconfig_for_root(host: Host, out: &mut Artifacts) -> Value {
+    let reader = if host.get(&ENABLE) {
+        User::Kubernetes
+    } else {
+        out.requests.push(identity());
+        User::Root
+    };
+    let files =
+        [&CA_FILE, &CERT_FILE, &KEY_FILE].map(|file| out.credential(host.get(file), reader));
+    CLIENT.kubeconfig(host, files)
+}
+
 fn build(host: Host, out: &mut Artifacts) {
     let (folder, table) = (
         format!("{CONFIG_DIR}/addons"),
@@ -102,9 +118,7 @@ fn build(host: Host, out: &mut Artifacts) {
     service
         .relate("After", "kube-apiserver.service")
         .writes_to(host.get(&general::DATA_DIR), 0o750);
-    let identity =
-        Request::client(CLIENT.name, "kubeloom:addon-manager").in_group("system:masters");
-    let kubeconfig = service.kubeconfig(&CLIENT, identity);
+    let kubeconfig = service.kubeconfig(&CLIENT, identity());
     service.out.fact("adminKubeconfig", &kubeconfig);
     service.run_words(vec![helper, kubectl, kubeconfig, folder, table]);
 }

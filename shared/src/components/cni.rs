@@ -1,6 +1,7 @@
 //! The CNI plugins, and the configuration that gives pods their interfaces.
 
 use super::{flannel, kubelet, prelude::*, routes};
+use crate::artifact::CNI_PLUGINS;
 
 pub static COMPONENT: Component = Component {
     title: "CNI",
@@ -14,7 +15,7 @@ pub static COMPONENT: Component = Component {
 pub const BIN_DIR: &str = "/opt/cni/bin";
 /// The newest version that every release of the plugins takes.
 const SPEC_VERSION: &str = "0.4.0";
-const OFFICIAL_PLUGINS: &str = "bandwidth bridge dhcp dummy firewall host-device host-local ipvlan loopback macvlan portmap ptp sbr static tap tuning vlan vrf";
+const WHO: &str = "the pod network";
 
 options! {
     /// The version of the standard CNI plugins.
@@ -81,21 +82,8 @@ fn configurations(host: Host) -> Vec<Value> {
     ]
 }
 
-fn build(host: Host, out: &mut Artifacts) {
-    let folder = host.get(&CONFIG_DIRECTORY);
-    out.fact("cniBinDir", BIN_DIR);
-    out.fact("cniConfDir", &folder);
-    out.modules.insert("br_netfilter");
-    out.sysctls
-        .extend(["net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables"]);
-    if host.cluster.has_ipv6() {
-        out.sysctls.extend([
-            "net.ipv6.conf.all.forwarding",
-            "net.bridge.bridge-nf-call-ip6tables",
-        ]);
-    }
-
-    let mut named = vec!["loopback".to_owned()];
+/// The files of the configuration folder, with the plugins that each names.
+fn files(host: Host) -> Vec<(String, Value, Vec<String>)> {
     let configurations = configurations(host);
     // Numbers of one width keep the order when the names are sorted.
     let first_number = if configurations.len() > 90 {
@@ -103,7 +91,7 @@ fn build(host: Host, out: &mut Artifacts) {
     } else {
         10
     };
-    for (position, own) in configurations.into_iter().enumerate() {
+    let file = |(position, own): (usize, Value)| {
         let types = chain(&own)
             .iter()
             .flat_map(|plugin| [&plugin["type"], &plugin["ipam"]["type"]]);
@@ -122,19 +110,86 @@ fn build(host: Host, out: &mut Artifacts) {
         );
         let mut config = json!({"cniVersion": SPEC_VERSION});
         value::merge(&mut config, &own, 1);
-        out.file(format!("{folder}/{name}"), Body::Json(config));
+        (name, config, types)
+    };
+    configurations.into_iter().enumerate().map(file).collect()
+}
+
+fn build(host: Host, out: &mut Artifacts) {
+    let folder = host.get(&CONFIG_DIRECTORY);
+    out.fact("cniBinDir", BIN_DIR);
+    out.fact("cniConfDir", &folder);
+    prepare_kernel(host, out);
+
+    let mut named = vec!["loopback".to_owned()];
+    for (name, config, types) in files(host) {
+        // flannel puts them in place itself.
+        if !host.get(&flannel::ENABLE) {
+            out.file(format!("{folder}/{name}"), Body::Json(config));
+        }
         named.extend(types);
     }
-    if named.iter().any(|plugin| plugin == "flannel") {
+    let names = |named: &[String], wanted: &str| named.iter().any(|plugin| plugin == wanted);
+    if names(&named, "flannel") {
         named.extend(["bridge".to_owned(), "host-local".to_owned()]);
     }
-    if named.iter().any(|plugin| plugin == "portmap") {
+    if names(&named, "bridge") {
+        out.expect(Need::Module, "bridge", WHO);
+    }
+    if names(&named, "portmap") {
         out.programs.insert(Program::IPTABLES);
     }
     // A plugin that only a configuration names may come with a DaemonSet, so it is not demanded here.
     named.retain(|plugin| download(host, plugin).is_some());
     for plugin in named.into_iter().chain(host.get(&EXTRA_PLUGINS)) {
         out.binary_at(format!("{BIN_DIR}/{plugin}"), download(host, &plugin));
+    }
+    // Nobody knows which of them the user's own network will call.
+    if host.get(&general::POD_NETWORK) == "external" {
+        for plugin in CNI_PLUGINS.split(' ') {
+            let path = format!("{BIN_DIR}/{plugin}");
+            if !out.binaries.contains_key(&path) {
+                out.binary_at(path.clone(), download(host, plugin));
+                out.optional_binaries.insert(path);
+            }
+        }
+    }
+}
+
+fn prepare_kernel(host: Host, out: &mut Artifacts) {
+    out.module("br_netfilter", WHO);
+    out.expect(Need::Module, "veth", WHO);
+    out.sysctl("net.ipv4.ip_forward", 1, WHO);
+    out.sysctl("net.bridge.bridge-nf-call-iptables", 1, WHO);
+    if host.cluster.has_ipv6() {
+        out.expect(Need::Ipv6, "", "clusterCidr");
+        out.sysctl("net.ipv6.conf.all.forwarding", 1, WHO);
+        out.sysctl("net.bridge.bridge-nf-call-ip6tables", 1, WHO);
+    }
+}
+
+/// A node is Ready as soon as the runtime finds a configuration. So at each boot, it finds none until `service` runs.
+pub(super) fn publish_after(host: Host, service: &mut Service) {
+    for (name, config, _) in files(host) {
+        let path = format!("{}/{name}", host.get(&CONFIG_DIRECTORY));
+        let waiting = service.config(&format!("cni/{name}"), Body::Json(config));
+        service.add(
+            "ExecStartPost",
+            command("+", ["/usr/bin/install", "-Dm644", &waiting, &path]),
+        );
+        service.out.late_files.insert(path);
+    }
+    let removals: String = service
+        .out
+        .late_files
+        .iter()
+        .map(|path| format!("r! {path}\n"))
+        .collect();
+    if !removals.is_empty() {
+        service.config_at(
+            "/etc/tmpfiles.d/kubernetes-cni.conf".to_owned(),
+            Body::Text(removals),
+        );
     }
 }
 
@@ -143,7 +198,7 @@ fn download(host: Host, plugin: &str) -> Option<Download> {
         return Some(flannel::plugin_download(host));
     }
     let version = host.get(&VERSION);
-    OFFICIAL_PLUGINS
+    CNI_PLUGINS
         .split(' ')
         .any(|official| official == plugin)
         .then(|| {

@@ -1,6 +1,6 @@
 //! Each host's ports as firewall rules. The installer applies them only when asked to.
 
-use super::prelude::*;
+use super::{prelude::*, ssh};
 use std::fmt::Write;
 
 pub static COMPONENT: Component = Component {
@@ -11,7 +11,9 @@ pub static COMPONENT: Component = Component {
 
 options! {
     /// The ports that the nftables rules keep open for SSH.
-    SSH_PORTS: Vec<u16> = ("firewall.sshPorts", Kind::List(&Kind::PORT)).default("22");
+    SSH_PORTS: Vec<u16> = ("firewall.sshPorts", Kind::List(&Kind::PORT)).of_host("22, and `ssh.port`", |host| {
+        [22].into_iter().chain(host.get(&ssh::PORT).filter(|port| *port != 22)).collect()
+    });
     /// More TCP ports to open, for services of your own or an external CNI plugin.
     EXTRA_TCP_PORTS: Vec<u16> = ("firewall.extraTcpPorts", Kind::List(&Kind::PORT)).sensitive();
     /// More UDP ports to open.

@@ -5,7 +5,8 @@ use super::{dns, prelude::*};
 pub static COMPONENT: Component = Component {
     title: "HTTP proxy",
     options: OPTIONS,
-    runs_on: is_used,
+    runs_on: |host| is_used(host) || host.is_set(&LOGIN_FILE),
+    check_host,
     build,
     ..Component::EMPTY
 };
@@ -15,8 +16,23 @@ options! {
     HTTP: Option<String> = ("httpProxy.http", Kind::URL).sensitive();
     /// The proxy for HTTPS.
     HTTPS: Option<String> = ("httpProxy.https", Kind::URL).inherits(&HTTP).sensitive();
+    /// A file that holds `USER:PASSWORD`, for a proxy that wants a login.
+    LOGIN_FILE: Option<Credential> = ("httpProxy.loginFile", Kind::CREDENTIAL).sensitive();
     /// More names and ranges to reach directly. The cluster's own are always included.
     NO_PROXY: Vec<String> = ("httpProxy.noProxy", Kind::List(&Kind::LINE));
+}
+
+const ENVIRONMENT_FILE: &str = "/run/kubeloom/proxy.env";
+
+fn check_host(host: Host, report: &mut Report) {
+    if !is_used(host) {
+        let problem = Diagnostic::error(Code::MissingValue, "there is no proxy to log in to");
+        report.add(
+            problem
+                .at(host.path(&LOGIN_FILE))
+                .help("Set `httpProxy.http` too, or remove this."),
+        );
+    }
 }
 
 fn is_used(host: Host) -> bool {
@@ -58,10 +74,26 @@ pub(super) fn apply(host: Host, service: &mut Service) {
     for (variable, _, value) in settings(host) {
         service.environment(variable, value);
     }
+    // Anyone can read a unit, so the login joins the proxy's address in a file of root's.
+    if let Some(login) = host.get(&LOGIN_FILE) {
+        let words = [
+            service.out.helper("proxy-login"),
+            service.needs(login),
+            ENVIRONMENT_FILE.to_owned(),
+        ];
+        service
+            .add("ExecStartPre", command("", words))
+            .set("EnvironmentFile", format!("-{ENVIRONMENT_FILE}"));
+    }
 }
 
 fn build(host: Host, out: &mut Artifacts) {
     for (_, fact, value) in settings(host) {
         out.fact(fact, value);
+    }
+    if let Some(login) = host.get(&LOGIN_FILE) {
+        let path = out.credential(login, User::Root);
+        out.expect(Need::Login, &path, "httpProxy.loginFile");
+        out.fact("proxyLogin", path);
     }
 }

@@ -17,7 +17,9 @@ pub mod pki;
 pub mod proxy;
 pub mod routes;
 pub mod scheduler;
+pub mod ssh;
 pub mod system;
+pub mod tools;
 
 use crate::{
     artifact::{Artifacts, CommonFile, Port},
@@ -28,6 +30,7 @@ use crate::{
 
 /// In the order in which they start. The last ones build on what the others contributed.
 pub static ALL: &[&Component] = &[
+    &ssh::COMPONENT,
     &etcd::COMPONENT,
     &etcd::snapshots::COMPONENT,
     &apiserver::COMPONENT,
@@ -45,6 +48,7 @@ pub static ALL: &[&Component] = &[
     &dns::COMPONENT,
     &http_proxy::COMPONENT,
     &firewall::COMPONENT,
+    &tools::COMPONENT,
     &pki::COMPONENT,
     &system::COMPONENT,
 ];
@@ -136,7 +140,7 @@ mod prelude {
     pub(super) use crate::{
         artifact::{
             Arguments, Artifacts, Authority, Body, CONFIG_DIR, CommonFile, Credential, Download,
-            Port, Program, Protocol, Request, Service, User, command,
+            Need, Port, Program, Protocol, Request, Service, User, command,
             rbac::{self, Subject},
         },
         cluster::{Cluster, Host, Role, Settings, network, options as general},

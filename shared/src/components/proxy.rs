@@ -109,19 +109,8 @@ fn check_host(host: Host, report: &mut Report) {
 }
 
 fn build(host: Host, out: &mut Artifacts) {
-    let (version, mode) = (host.get(&general::KUBERNETES_VERSION), host.get(&MODE));
+    let version = host.get(&general::KUBERNETES_VERSION);
     let program = out.binary(NAME, Download::kubernetes(NAME, &version));
-    out.fact("proxyMode", &mode);
-    out.modules.insert("nf_conntrack");
-    out.programs.insert(if mode == "nftables" {
-        Program::NFT
-    } else {
-        Program::IPTABLES
-    });
-    if mode == "ipvs" {
-        out.modules.extend(["ip_vs", "ip_vs_rr"]);
-        out.programs.insert(Program::new("ipset", "ipset", "ipset"));
-    }
     if release::proxy_runs_conntrack(&version) {
         out.programs
             .insert(Program::new("conntrack", "conntrack", "conntrack-tools"));
@@ -148,10 +137,47 @@ fn build(host: Host, out: &mut Artifacts) {
     });
     value::merge(&mut config, &fixed, 1);
     let config = service.extended(config, &EXTRA_CONFIG);
+    prepare_host(&config, service.out);
     let mut flags = service.flags(OPTIONS);
     flags.set(
         "config",
         service.config("kube-proxy.yaml", Body::Yaml(config)),
     );
     service.run(program, flags, &EXTRA_OPTS);
+}
+
+/// Without one of these modules kube-proxy mostly keeps running, and no Service works.
+fn prepare_host(config: &Value, out: &mut Artifacts) {
+    out.module("nf_conntrack", NAME);
+    if config["mode"] == "nftables" {
+        const WHO: &str = "proxy.mode: nftables";
+        out.programs.insert(Program::NFT);
+        out.expect(Need::Kernel, "5.13", WHO);
+        out.expect(Need::Nft, "1.0.1", WHO);
+        out.expect(Need::Module, "nf_tables", WHO);
+    } else {
+        out.programs.insert(Program::IPTABLES);
+        for module in ["xt_addrtype", "xt_comment", "xt_conntrack", "xt_statistic"] {
+            out.expect(Need::Module, module, NAME);
+        }
+    }
+    if config["mode"] == "ipvs" {
+        const WHO: &str = "proxy.mode: ipvs";
+        let scheduler = config["ipvs"]["scheduler"]
+            .as_str()
+            .and_then(|name| Format::Word.read(name).ok());
+        out.programs.insert(Program::new("ipset", "ipset", "ipset"));
+        out.module("ip_vs", WHO);
+        out.module(
+            &format!("ip_vs_{}", scheduler.as_deref().unwrap_or("rr")),
+            WHO,
+        );
+        for module in ["dummy", "ip_set", "xt_set"] {
+            out.expect(Need::Module, module, WHO);
+        }
+    }
+    if config["bindAddressHardFail"] == true {
+        let address = out.host.get(&METRICS_ADDRESS).to_string();
+        out.expect_address(&address, "proxy.metricsAddress");
+    }
 }

@@ -101,9 +101,19 @@ fn build(host: Host, out: &mut Artifacts) {
         .folders
         .iter()
         .map(|(path, (mode, owner))| format!("d {path} {mode:04o} {0} {0} -\n", owner.name()));
+    let links = out.links.iter().flat_map(|(path, target)| {
+        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        [
+            format!("d {folder} - - - -\n"),
+            format!("L {path} - - - - {target}\n"),
+        ]
+    });
     let files: [(&str, String); 4] = [
         ("/etc/sysusers.d/kubernetes.conf", users.collect()),
-        ("/etc/tmpfiles.d/kubernetes.conf", folders.collect()),
+        (
+            "/etc/tmpfiles.d/kubernetes.conf",
+            folders.chain(links).collect(),
+        ),
         (
             "/etc/modules-load.d/kubernetes.conf",
             out.modules
@@ -115,7 +125,7 @@ fn build(host: Host, out: &mut Artifacts) {
             "/etc/sysctl.d/90-kubernetes.conf",
             out.sysctls
                 .iter()
-                .map(|key| format!("{key} = 1\n"))
+                .map(|(key, value)| format!("{key} = {value}\n"))
                 .collect(),
         ),
     ];

@@ -1,9 +1,11 @@
 //! From a parsed description to a [`Cluster`], and from a cluster back to its pinned description.
 
+mod keep;
 mod layer;
 mod pin;
 mod unknown;
 
+pub(crate) use keep::keep_versions;
 pub use pin::{SCHEMA_FILE, pinned, with_schema};
 
 use crate::{

@@ -49,7 +49,7 @@ codes! {
 
     // Nodes and roles
     DuplicateName = "duplicate-name": "Two nodes have one name. Names are compared in lower case, as the kubelet does.",
-    DuplicateAddress = "duplicate-address": "Two nodes have one address, or a virtual address is also a node's.",
+    DuplicateAddress = "duplicate-address": "Two nodes have one address or one SSH login, or a virtual address is also a node's.",
     UnusableAddress = "unusable-address": "Other hosts cannot reach a loopback, link-local, multicast or unspecified address.",
     MissingComponent = "missing-component": "The cluster lacks something that it needs, such as a control plane or a container runtime.",
     NoWorkers = "no-workers": "No node takes ordinary pods. Give one the role `worker`.",
@@ -70,6 +70,8 @@ codes! {
     // Releases
     UnsupportedVersion = "unsupported-version": "kubeloom cannot render for this version, or it does not work with the cluster's other versions.",
     UnknownRelease = "unknown-release": "The release is newer than any that kubeloom knows, and is rendered as the newest known.",
+    EndOfLife = "end-of-life": "Upstream no longer fixes this release of Kubernetes, etcd or containerd. Upgrade it.",
+    KeptVersion = "kept-version": "The description leaves a version open, so the bundle keeps the one that it has. Name another to upgrade.",
     VersionSkew = "version-skew": "A kubelet may be up to three minor releases older than the apiserver, and never newer.",
 
     // What is passed on to the programs
@@ -92,7 +94,7 @@ codes! {
     // Changing a running cluster
     Immutable = "immutable": "A running cluster depends on this value. `--force` renders it anyway, for a cluster that was never installed.",
     SubnetMoved = "subnet-moved": "A running node's pods have addresses of its subnet. Remove the node and add it again.",
-    SkippedRelease = "skipped-release": "Kubernetes and etcd are upgraded one minor release at a time.",
+    SkippedRelease = "skipped-release": "Kubernetes, etcd and containerd are upgraded one minor release at a time, etcd from a late patch. containerd may also go from one long-term release to the next.",
     Downgrade = "downgrade": "An older release may not read what the running one has stored.",
     EtcdQuorum = "etcd-quorum": "The change would leave etcd without a majority of its members. Add members first, and remove one at a time.",
 

@@ -1,6 +1,6 @@
 //! The kinds of text that options take. Each is read into one normal form, or rejected with the cause.
 
-use super::Url;
+use super::{Url, ssh};
 use crate::{
     diagnostic::{Code, quoted},
     release::{self, Version},
@@ -43,6 +43,12 @@ pub enum Format {
     LabelKey,
     LabelValue,
     Sha256,
+    /// A user of a host.
+    User,
+    /// An address, a name, or an alias of the user's `~/.ssh/config`.
+    SshHost,
+    /// `[user@]host[:port]`.
+    JumpHost,
 }
 
 /// Why a value was not taken.
@@ -163,6 +169,9 @@ impl Format {
                 "Give the 64 hexadecimal digits that `sha256sum` prints.",
             )
             .map(|sum| sum.to_ascii_lowercase()),
+            Self::User => ssh::user(text),
+            Self::SshHost => ssh::host(text),
+            Self::JumpHost => ssh::jump_host(text),
         }
     }
 

@@ -6,6 +6,7 @@ use crate::{
     order,
     path::Path,
     text::{self, Kind as Shape, Node, Span},
+    value,
 };
 use serde_json::{Map, Value};
 
@@ -20,6 +21,8 @@ pub enum Kind {
     Text(Format),
     List(&'static Kind),
     Map(Format, &'static Kind),
+    /// A map with these keys, each of them optional.
+    Record(&'static [(&'static str, Kind)]),
     /// Feature gates: a map of names to booleans.
     Gates,
     /// `extraOpts`: a map of flag names to a value, or to a list of values.
@@ -76,6 +79,7 @@ impl Kind {
                 return item.read(node, path, report).map(|one| vec![one].into());
             }
             (Self::Map(key, value), Shape::Map(_)) => return map(key, *value, node, path, report),
+            (Self::Record(fields), Shape::Map(_)) => return record(fields, node, path, report),
             (Self::Object | Self::Manifest, Shape::Map(_)) | (Self::Manifest, Shape::List(_)) => {
                 let mut value = node.to_json();
                 order::sort_all_keys(&mut value);
@@ -140,7 +144,7 @@ impl Kind {
     fn wrong_shape(self, found: &str) -> Rejection {
         let (wanted, help) = match self {
             Self::List(_) | Self::Taints => ("a list", "Write `[a, b]`, or one `- item` a line."),
-            Self::Map(..) | Self::Object | Self::Gates | Self::Flags => (
+            Self::Map(..) | Self::Record(_) | Self::Object | Self::Gates | Self::Flags => (
                 "a map",
                 "Write `{key: value}`, or one indented `key: value` a line, with a space after the colon.",
             ),
@@ -171,6 +175,7 @@ impl Kind {
             Self::Map(key, value) => {
                 format!("map of {} to {}", describe_format(key), value.describe())
             }
+            Self::Record(fields) => field_names(fields),
             Self::Gates => "feature gates".to_owned(),
             Self::Flags => "flags".to_owned(),
             Self::Taints => "list of `key=value:Effect`".to_owned(),
@@ -199,6 +204,9 @@ fn describe_format(format: Format) -> &'static str {
         Format::LabelKey => "label key",
         Format::LabelValue => "label value",
         Format::Sha256 => "SHA-256",
+        Format::User => "user name",
+        Format::SshHost => "name or address",
+        Format::JumpHost => "`[user@]host[:port]`",
     }
 }
 
@@ -270,6 +278,32 @@ fn map(key: Format, kind: Kind, node: &Node, path: &Path, report: &mut Report) -
     }));
     order::sort_keys(&mut entries);
     read.map(|_| entries.into())
+}
+
+fn field_names(fields: &[(&str, Kind)]) -> String {
+    value::joined(fields.iter().map(|(name, _)| format!("`{name}`")), ", ")
+}
+
+fn record(fields: &[(&str, Kind)], node: &Node, path: &Path, report: &mut Report) -> Option<Value> {
+    let present = node.entries().iter().filter(|entry| !entry.value.is_null());
+    let read = every(present.map(|entry| {
+        let path = path.key(&entry.key);
+        if let Some((_, kind)) = fields.iter().find(|(name, _)| *name == entry.key) {
+            return Some((entry.key.clone(), kind.read(&entry.value, &path, report)?));
+        }
+        let message = format!("there is no {} here", quoted(&entry.key));
+        let help = format!("Choose from: {}.", field_names(fields));
+        reject(
+            Rejection::new(Code::UnknownOption, message, help),
+            &path,
+            &entry.key_span,
+            report,
+        );
+        None
+    }));
+    let mut entries: Map<String, Value> = read?.into_iter().collect();
+    order::sort_keys(&mut entries);
+    Some(entries.into())
 }
 
 /// Gates as a list or as on a command line: `A` or `A=true` turns one on, `A=false` off.

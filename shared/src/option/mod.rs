@@ -5,6 +5,7 @@ mod flags;
 mod format;
 mod kind;
 mod renamed;
+mod ssh;
 mod taint;
 mod typed;
 mod url;

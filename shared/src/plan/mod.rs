@@ -3,6 +3,7 @@
 mod changes;
 mod refusals;
 mod steps;
+mod versions;
 
 pub use changes::{Action, Diff, NodeChange, between as changes};
 pub use refusals::refusals;
@@ -18,7 +19,7 @@ pub struct Plan {
     pub steps: Vec<Step>,
 }
 
-/// `new` is the analysis of `text`, made with [`crate::analyse_after`] and the old cluster's subnets.
+/// `new` is the analysis of `text`, made with the old cluster as its [`crate::Context`].
 /// `render` is the command that turns the old bundle into the new one, for the steps.
 /// `replaced` names the secrets that change although the description does not say so, as in a renewal.
 pub fn plan(old: &Cluster, new: &Analysis, text: &str, render: &str, replaced: &Replaced) -> Plan {

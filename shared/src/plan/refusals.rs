@@ -1,12 +1,12 @@
 //! Changes that are sound for a new cluster, and would break a running one.
 
+use super::versions;
 use crate::{
     Analysis,
     cluster::{Cluster, Host, Settings, options as general},
     components::{apiserver, containerd, dns, etcd, kubelet},
     diagnostic::{Code, Diagnostic, Report},
-    option::{Opt, Spec},
-    release::Version,
+    option::Spec,
     text, value,
 };
 use std::collections::BTreeMap;
@@ -19,13 +19,14 @@ pub fn refusals(old: &Cluster, new: &Analysis, text: &str) -> Vec<Diagnostic> {
     let mut report = Report::default();
     fixed_options(old, cluster, &mut report);
     allocator(old, cluster, root, &mut report);
-    upgrades(old, cluster, &mut report);
+    versions::of_cluster(old, cluster, &mut report);
     let old_hosts: BTreeMap<&String, Host> =
         old.hosts().map(|host| (&host.node.name, host)).collect();
     for host in cluster.hosts() {
         if let Some(before) = old_hosts.get(&host.node.name) {
             same_node(*before, host, &mut report);
             same_pods(*before, host, &mut report);
+            versions::of_host(*before, host, &mut report);
         }
     }
     membership(old, cluster, &mut report);
@@ -120,53 +121,6 @@ fn allocator(old: &Cluster, new: &Cluster, root: &text::Node, report: &mut Repor
     }
 }
 
-fn upgrades(old: &Cluster, new: &Cluster, report: &mut Report) {
-    one_step("Kubernetes", &general::KUBERNETES_VERSION, old, new, report);
-    if etcd::is_external(new) {
-        return;
-    }
-    one_step("etcd", &etcd::VERSION, old, new, report);
-    let (before, after) = (old.get(&etcd::VERSION), new.get(&etcd::VERSION));
-    if (before.minor, after.minor) == (5, 6) && before.patch < 26 {
-        let problem = Diagnostic::error(
-            Code::SkippedRelease,
-            format!("etcd 3.6 can lose members' records from {before}"),
-        );
-        report.add(
-            problem
-                .at(new.path(&etcd::VERSION))
-                .help("Upgrade to 3.5.26 or later first."),
-        );
-    }
-}
-
-fn one_step(
-    name: &str,
-    option: &Opt<Version>,
-    old: &impl Settings,
-    new: &impl Settings,
-    report: &mut Report,
-) {
-    let (before, after) = (old.get(option), new.get(option));
-    let problem = if after.minor > before.minor.saturating_add(1) {
-        Diagnostic::error(
-            Code::SkippedRelease,
-            format!("{name} cannot go from {before} to {after} in one step"),
-        )
-        .help(format!(
-            "Upgrade to {}.{} first.",
-            before.major,
-            before.minor + 1
-        ))
-    } else if after < before && (after.minor, after.patch) != (before.minor, before.patch) {
-        Diagnostic::error(Code::Downgrade, format!("{name} would go back from {before} to {after}"))
-            .help("Keep the running version. To undo an upgrade, restore the snapshot from before it, and render with `--force`.")
-    } else {
-        return;
-    };
-    report.add(problem.at(new.path(option)));
-}
-
 fn same_node(old: Host, new: Host, report: &mut Report) {
     let name = &new.node.name;
     let again = "Remove the node in one change, and add it again in the next.";
@@ -217,33 +171,6 @@ fn same_node(old: Host, new: Host, report: &mut Report) {
             Code::EtcdQuorum,
             new.node.path().key("roles"),
             format!("`{name}` would stop running etcd while it is still a member"),
-        );
-    }
-    let (kubelet, api) = (
-        old.get(&general::KUBERNETES_VERSION),
-        new.cluster.get(&general::KUBERNETES_VERSION),
-    );
-    if old.get(&kubelet::ENABLE) && api.minor == kubelet.minor.saturating_add(4) {
-        let problem = Diagnostic::error(
-            Code::VersionSkew,
-            format!(
-                "during the upgrade, kubelets of {kubelet} would be four releases behind the API"
-            ),
-        );
-        report.add(
-            problem
-                .at(new.cluster.path(&general::KUBERNETES_VERSION))
-                .help("Upgrade those kubelets first."),
-        );
-    }
-    let is_cluster_downgrade = api < old.cluster.get(&general::KUBERNETES_VERSION);
-    if new.get(&general::KUBERNETES_VERSION).minor < kubelet.minor && !is_cluster_downgrade {
-        one_step(
-            "Kubernetes",
-            &general::KUBERNETES_VERSION,
-            &old,
-            &new,
-            report,
         );
     }
 }

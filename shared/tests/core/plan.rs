@@ -1,8 +1,5 @@
 use crate::support::*;
-use kubeloom_shared::{
-    analyse_after,
-    plan::{Action, Plan},
-};
+use kubeloom_shared::plan::{Action, Plan};
 
 const CP2: &str = "name: cp2, address: 192.168.1.11, roles: control-plane";
 const CP3: &str = "name: cp3, address: 192.168.1.12, roles: control-plane";
@@ -10,13 +7,7 @@ const W2: &str = "name: w2, address: 192.168.1.22, roles: worker";
 
 fn plan(old: &str, new: &str) -> Plan {
     let old = cluster(old);
-    kubeloom_shared::plan::plan(
-        &old,
-        &analyse_after(new, &old.subnets()),
-        new,
-        "RENDER",
-        &Default::default(),
-    )
+    kubeloom_shared::plan::plan(&old, &after(&old, new), new, "RENDER", &Default::default())
 }
 
 fn restarts(plan: &Plan) -> Vec<String> {
@@ -156,7 +147,7 @@ nodes:
 - {name: w2, address: 192.168.1.22, roles: worker}
 - {name: cp1, address: 192.168.1.10, roles: control-plane}";
     let before = cluster(&old).subnets();
-    let after = analyse_after(new, &before).accepted().unwrap().subnets();
+    let after = after(&cluster(&old), new).accepted().unwrap().subnets();
     assert_eq!(
         (&after["cp1"], &after["w2"]),
         (&before["cp1"], &before["w2"])

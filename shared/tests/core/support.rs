@@ -1,4 +1,6 @@
-use kubeloom_shared::{analyse, bundle, cluster::Cluster, diagnostic::Diagnostic};
+use kubeloom_shared::{
+    Analysis, Context, analyse, analyse_in, bundle, cluster::Cluster, diagnostic::Diagnostic,
+};
 use std::collections::BTreeMap;
 
 pub const NODES: &str = "nodes:
@@ -36,6 +38,15 @@ pub fn cluster(text: &str) -> Cluster {
         .accepted()
         .unwrap_or_else(|| panic!("refused:\n{text}\n{:#?}", analysis.diagnostics))
         .clone()
+}
+
+/// As when the text is rendered into that cluster's bundle.
+pub fn after(earlier: &Cluster, text: &str) -> Analysis {
+    let context = Context {
+        earlier: Some(earlier),
+        ..Context::default()
+    };
+    analyse_in(text, context)
 }
 
 #[track_caller]

@@ -66,6 +66,11 @@ impl Sampler {
                 .map(|_| self.of_kind(*item, key))
                 .collect(),
             Kind::Map(name, inner) => json!({self.text(name, key): self.of_kind(*inner, key)}),
+            Kind::Record(fields) => {
+                let field =
+                    |(name, kind): &(&'static str, Kind)| (*name, self.of_kind(*kind, name));
+                fields.iter().map(field).collect()
+            }
             Kind::Gates => {
                 let view = self.view(&catalogue::GATES);
                 extras::gates(&mut self.dice, view)
@@ -171,6 +176,9 @@ impl Sampler {
                 "topology.kubernetes.io/zone",
             ],
             Format::Registry => &["docker.io", "registry.example.net:5000"],
+            Format::User => &["admin", "root", "first.last@example.net"],
+            Format::SshHost => &["cp1.example.net", "an_alias", "fd00:1::10"],
+            Format::JumpHost => &["ops@bastion.example.net:2222", "[fd00:1::1]"],
             Format::Sha256 => return "ab".repeat(32),
         };
         self.dice.pick(choices).to_owned()

@@ -6,4 +6,5 @@
     arguments: >-
       {{ step
          + (['--binaries', binaries] if binaries is defined else [])
-         + (['--firewall', firewall] if firewall is defined else []) }}
+         + (['--firewall', firewall] if firewall is defined else [])
+         + ([] if packages | default(true) | bool else ['--no-packages']) }}

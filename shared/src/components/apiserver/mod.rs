@@ -155,15 +155,12 @@ fn public_names(host: Host) -> Vec<String> {
 fn connect_to_etcd(host: Host, service: &mut Service, flags: &mut Arguments) {
     let servers = etcd::servers_for(host);
     flags.set("etcd-servers", value::joined(&servers, ","));
-    let files = [
-        ("etcd-cafile", &etcd::CA_FILE),
-        ("etcd-certfile", &etcd::CERT_FILE),
-        ("etcd-keyfile", &etcd::KEY_FILE),
-    ];
-    for (flag, option) in files {
-        // External servers know nothing of the certificates that kubeloom issues.
-        if !etcd::is_external(host.cluster) || host.is_set(option) {
-            flags.set(flag, service.needs_option(option));
+    for (flag, file) in ["etcd-cafile", "etcd-certfile", "etcd-keyfile"]
+        .into_iter()
+        .zip(etcd::apiserver_files(host))
+    {
+        if let Some(file) = file {
+            flags.set(flag, service.needs(file));
         }
     }
 }

@@ -1,28 +1,33 @@
-use super::{EXTRA_CONFIG, VERSION, config};
-use crate::{components::prelude::*, diagnostic::quoted};
-
-const CRI_OF_1: &str = "io.containerd.grpc.v1.cri";
-const CRI_IMAGES: &str = "io.containerd.cri.v1.images";
-const CRI_RUNTIME: &str = "io.containerd.cri.v1.runtime";
+use super::{
+    CRI, CRI_IMAGES, CRI_RUNTIME, EXTRA_CONFIG, Plugins, REGISTRIES, VERSION, config, registries,
+};
+use crate::{
+    catalogue,
+    components::{cni, prelude::*},
+    diagnostic::quoted,
+};
 
 pub fn host(host: Host, report: &mut Report) {
     version(host, report);
+    registries::check(host, report);
     if host.is_set(&EXTRA_CONFIG) {
         extra_config(host, report);
+        registry_settings(host, report);
+        fatal_settings(host, report);
     }
 }
 
 fn version(host: Host, report: &mut Report) {
     let (version, path) = (host.get(&VERSION), host.path(&VERSION));
     let kubernetes = host.get(&general::KUBERNETES_VERSION);
-    let help = format!("Use {}.", release::default_containerd(&kubernetes));
+    let help = format!("Use {}.", release::DEFAULT_CONTAINERD);
     if !version.is_at_least(1, 6) || version.major > 2 {
         let problem = Diagnostic::error(
             Code::UnsupportedVersion,
             format!("kubeloom runs containerd 1.6 to 2.x, not {version}"),
         );
         report.add(problem.at(path).help(help));
-    } else if release::wants_containerd_2(&kubernetes) && !version.is_at_least(2, 2) {
+    } else if (version.major, version.minor) < release::oldest_containerd(&kubernetes) {
         let problem = Diagnostic::warning(
             Code::UnsupportedVersion,
             format!("containerd {version} is not made for Kubernetes {kubernetes}"),
@@ -43,7 +48,7 @@ fn extra_config(host: Host, report: &mut Report) {
     }
     let disabled = extra["disabled_plugins"].as_array().into_iter().flatten();
     for (index, name) in disabled.map(value::flag_text).enumerate() {
-        let problem = if ["cri", CRI_OF_1, CRI_IMAGES, CRI_RUNTIME].contains(&name.as_str()) {
+        let problem = if ["cri", CRI, CRI_IMAGES, CRI_RUNTIME].contains(&name.as_str()) {
             Some(
                 Diagnostic::error(
                     Code::MissingComponent,
@@ -76,7 +81,7 @@ fn short_name(plugin: &str) -> Option<Diagnostic> {
             quoted(plugin)
         );
         Diagnostic::error(Code::InvalidValue, message)
-            .help(format!("Write its full name, such as `{CRI_OF_1}`."))
+            .help(format!("Write its full name, such as `{CRI}`."))
     })
 }
 
@@ -86,11 +91,11 @@ fn of_another_format(plugin: &str, settings: &Value, version: &Version) -> Optio
         let has_any_moved = ["containerd", "cni", "registry", "sandbox_image"]
             .into_iter()
             .any(has_moved);
-        (plugin == CRI_OF_1 && has_any_moved).then(|| format!("`{CRI_RUNTIME}` or `{CRI_IMAGES}`"))
+        (plugin == CRI && has_any_moved).then(|| format!("`{CRI_RUNTIME}` or `{CRI_IMAGES}`"))
     } else {
         [CRI_IMAGES, CRI_RUNTIME]
             .contains(&plugin)
-            .then(|| format!("`{CRI_OF_1}`"))
+            .then(|| format!("`{CRI}`"))
     }?;
     let message = format!("containerd {version} does not look for these settings here");
     Some(
@@ -121,4 +126,116 @@ fn at_odds(settings: &Value, ours: &Value) -> Option<Diagnostic> {
         return None;
     };
     Some(Diagnostic::error(Code::ManagedFlag, message).help(format!("Use `{option}` instead.")))
+}
+
+fn registry_settings(host: Host, report: &mut Report) {
+    let (extra, plugin) = (host.get(&EXTRA_CONFIG), Plugins::of(host).images);
+    let path = host
+        .entry_path(&EXTRA_CONFIG, "plugins")
+        .key(plugin)
+        .key("registry")
+        .key("configs");
+    let registry = &extra["plugins"][plugin]["registry"];
+    let ours = host.get(&REGISTRIES);
+    for (server, settings) in registry["configs"].as_object().into_iter().flatten() {
+        let help = format!("Put its files under `containerd.registries.{server}`.");
+        let has_login = |(name, files): (&String, &BTreeMap<_, _>)| {
+            registries::server_of(name) == server && files.contains_key("loginFile")
+        };
+        let is_tls_read = plugin == CRI && registry["config_path"] == "";
+        let problem = if !settings["tls"].is_null() && !is_tls_read {
+            let harm = if plugin == CRI {
+                "containerd's CRI plugin does not start with"
+            } else {
+                "containerd 2 ignores"
+            };
+            Diagnostic::error(Code::ManagedFlag, format!("{harm} a registry's `tls` here"))
+                .at(path.key(server).key("tls"))
+        } else if settings["auth"].is_null() {
+            continue;
+        } else if ours.iter().any(has_login) {
+            Diagnostic::error(
+                Code::ConflictingOptions,
+                "this registry has a `loginFile` too",
+            )
+            .at(path.key(server).key("auth"))
+        } else {
+            Diagnostic::warning(
+                Code::Insecure,
+                "a login here reaches links, git and every user of the host",
+            )
+            .at(path.key(server).key("auth"))
+        };
+        report.add(problem.help(help));
+    }
+}
+
+/// What the CRI plugin's own validation refuses.
+fn fatal_settings(host: Host, report: &mut Report) {
+    let (mut config, names) = (config(host), Plugins::of(host));
+    value::merge(&mut config, &host.get(&EXTRA_CONFIG), usize::MAX);
+    let mut refuse = |plugin: &str, key: &str, message: String, help: &str| {
+        let path = host
+            .entry_path(&EXTRA_CONFIG, "plugins")
+            .key(plugin)
+            .keys(key);
+        report.add(
+            Diagnostic::error(Code::InvalidValue, message)
+                .at(path)
+                .help(help),
+        );
+    };
+    for (plugin, key) in [
+        (CRI, "stream_idle_timeout"),
+        (names.images, "image_pull_progress_timeout"),
+        (names.runtime, "drain_exec_sync_io_timeout"),
+    ] {
+        let value = &config["plugins"][plugin][key];
+        let is_duration = |text: &str| text.is_empty() || catalogue::Scalar::Duration.takes(text);
+        if !value.is_null() && !value.as_str().is_some_and(is_duration) {
+            refuse(
+                plugin,
+                key,
+                format!("`{key}` takes a duration"),
+                "Write it as `5m` or `1h30m`.",
+            );
+        }
+    }
+    let settings = &config["plugins"][names.runtime];
+    let runtimes = &settings["containerd"]["runtimes"];
+    if let Some(name) = settings["containerd"]["default_runtime_name"]
+        .as_str()
+        .filter(|name| runtimes[name].is_null())
+    {
+        let message = format!("there is no runtime {}", quoted(name));
+        refuse(
+            names.runtime,
+            "containerd.default_runtime_name",
+            message,
+            "Add it to `runtimes`, beside this.",
+        );
+    }
+    if settings["systemd_cgroup"] == true && names.runtime == CRI {
+        let message = "`systemd_cgroup` is for a runtime that containerd no longer uses".to_owned();
+        refuse(
+            CRI,
+            "systemd_cgroup",
+            message,
+            "Remove this: `kubelet.cgroupDriver` sets the driver.",
+        );
+    }
+    let (one, several) = (&settings["cni"]["bin_dir"], &settings["cni"]["bin_dirs"]);
+    let has_several = !value::is_empty(several) && *several != json!([cni::BIN_DIR]);
+    if has_several
+        && one.as_str().is_some_and(|folder| !folder.is_empty())
+        && release::has_cni_bin_dirs(&host.get(&VERSION))
+    {
+        let message = "containerd takes `bin_dir` or `bin_dirs`, not both".to_owned();
+        refuse(
+            names.runtime,
+            "cni.bin_dir",
+            message,
+            "Add this folder to `bin_dirs`.",
+        );
+    }
 }

@@ -1,4 +1,6 @@
 mod checks;
+mod host;
+mod registries;
 
 use super::{cni, http_proxy, kubelet, prelude::*};
 
@@ -15,6 +17,10 @@ pub static COMPONENT: Component = Component {
 const NAME: &str = "containerd";
 pub const SOCKET: &str = "/run/containerd/containerd.sock";
 const REGISTRY_DIR: &str = "/etc/containerd/certs.d";
+const WITH_LOGINS: &str = "/run/kubeloom/containerd.toml";
+const CRI: &str = "io.containerd.grpc.v1.cri";
+const CRI_IMAGES: &str = "io.containerd.cri.v1.images";
+const CRI_RUNTIME: &str = "io.containerd.cri.v1.runtime";
 
 service_options! {
     "containerd";
@@ -23,18 +29,17 @@ service_options! {
         (host.get(&kubelet::ENABLE) && kubelet::uses_containerd(host)).into()
     });
     /// The version of containerd.
-    VERSION: Version = ("containerd.version", Kind::VERSION)
-        .of_cluster("the newest that suits the Kubernetes release", |cluster| {
-            release::default_containerd(&cluster.get(&general::KUBERNETES_VERSION)).into()
-        })
-        .pinned();
+    VERSION: Version = ("containerd.version", Kind::VERSION).default(release::DEFAULT_CONTAINERD).pinned();
     /// The version of runc.
     RUNC_VERSION: Version = ("containerd.runcVersion", Kind::VERSION).default(release::DEFAULT_RUNC).pinned();
     /// The image that holds each pod's namespaces.
-    PAUSE_IMAGE: String = ("containerd.pauseImage", Kind::Text(Format::Image)).default("registry.k8s.io/pause:3.10").sensitive().pinned();
+    PAUSE_IMAGE: String = ("containerd.pauseImage", Kind::Text(Format::Image)).default(release::DEFAULT_PAUSE_IMAGE).sensitive().pinned();
     /// For each registry, the mirrors to try before it.
     REGISTRY_MIRRORS: BTreeMap<String, Vec<String>> =
         ("containerd.registryMirrors", Kind::Map(Format::Registry, &Kind::List(&Kind::URL))).sensitive();
+    /// For each private registry or mirror, its CA, a client certificate with its key, and a file that holds `USER:PASSWORD`.
+    REGISTRIES: BTreeMap<String, BTreeMap<String, Credential>> =
+        ("containerd.registries", Kind::Map(Format::Registry, &registries::FILES)).sensitive();
     /// Where images and containers are stored.
     ROOT: String = ("containerd.root", Kind::FOLDER).default("/var/lib/containerd").field("root").sensitive();
     /// The least severe messages that it logs.
@@ -72,20 +77,6 @@ fn build(host: Host, out: &mut Artifacts) {
         "runc.{arch}",
     );
     out.binary("runc", runc.checked_by_list("runc.sha256sum"));
-    out.modules.insert("overlay");
-    for (registry, mirrors) in host.get(&REGISTRY_MIRRORS) {
-        // containerd also looks for `host_port_`, which Windows can unpack.
-        let folder = if registry.contains(':') {
-            registry.replace(':', "_") + "_"
-        } else {
-            registry
-        };
-        let hosts: Value = mirrors.into_iter().map(mirror).collect();
-        out.file(
-            format!("{REGISTRY_DIR}/{folder}/hosts.toml"),
-            Body::Toml(json!({"host": hosts})),
-        );
-    }
 
     let mut service = Service::new(
         out,
@@ -103,22 +94,40 @@ fn build(host: Host, out: &mut Artifacts) {
         .set("TasksMax", "infinity")
         .set("OOMScoreAdjust", "-999");
     http_proxy::apply(host, &mut service);
+    let logins = registries::build(host, &mut service);
     let config = service.extended(config(host), &EXTRA_CONFIG);
+    host::prepare(host, &config, &mut service);
+    let mut path = service.config_at("/etc/containerd/config.toml".to_owned(), Body::Toml(config));
+    // Only the configuration's logins reach the pause image. They join it in a copy that only root can read.
+    if !logins.is_empty() {
+        let words = [
+            service.out.helper("registry-logins"),
+            path,
+            WITH_LOGINS.to_owned(),
+            Plugins::of(host).images.to_owned(),
+        ];
+        service.add("ExecStartPre", command("", words.into_iter().chain(logins)));
+        path = WITH_LOGINS.to_owned();
+    }
     let mut flags = service.flags(OPTIONS);
-    flags.set(
-        "config",
-        service.config_at("/etc/containerd/config.toml".to_owned(), Body::Toml(config)),
-    );
+    flags.set("config", path);
     service.run(program, flags, &EXTRA_OPTS);
 }
 
-fn mirror(url: String) -> (String, Value) {
-    let mut settings = json!({"capabilities": ["pull", "resolve"]});
-    // containerd adds `/v2` to a path that does not end with it, unless told that the path is whole.
-    if url.trim_end_matches('/').contains("/v2/") {
-        settings["override_path"] = true.into();
+/// The plugins under which a version keeps these parts of the CRI's settings.
+struct Plugins {
+    images: &'static str,
+    runtime: &'static str,
+}
+
+impl Plugins {
+    fn of(host: Host) -> Self {
+        let (images, runtime) = match release::has_config_version_3(&host.get(&VERSION)) {
+            true => (CRI_IMAGES, CRI_RUNTIME),
+            false => (CRI, CRI),
+        };
+        Self { images, runtime }
     }
-    (url, settings)
 }
 
 fn config(host: Host) -> Value {
@@ -137,13 +146,14 @@ fn config(host: Host) -> Value {
     let (pause, registry) = (host.get(&PAUSE_IMAGE), json!({"config_path": REGISTRY_DIR}));
     let (format, plugins) = if release::has_config_version_3(&version) {
         let plugins = json!({
-            "io.containerd.cri.v1.images": {"pinned_images": {"sandbox": pause}, "registry": registry},
-            "io.containerd.cri.v1.runtime": {"cni": cni, "containerd": runtimes},
+            CRI_IMAGES: {"pinned_images": {"sandbox": pause}, "registry": registry},
+            CRI_RUNTIME: {"cni": cni, "containerd": runtimes},
         });
         (3, plugins)
     } else {
         let cri = json!({"sandbox_image": pause, "cni": cni, "containerd": runtimes, "registry": registry});
-        (2, json!({"io.containerd.grpc.v1.cri": cri}))
+        (2, json!({CRI: cri}))
     };
-    json!({"version": format, "root": host.get(&ROOT), "plugins": plugins})
+    // Otherwise containerd only logs that the CRI failed to load, and reports ready.
+    json!({"version": format, "root": host.get(&ROOT), "required_plugins": [CRI], "plugins": plugins})
 }

@@ -109,6 +109,27 @@ pub fn servers_for(host: Host) -> Vec<Url> {
     }
 }
 
+/// The CA, certificate and key of an API server. External servers know nothing of those that kubeloom issues.
+pub fn apiserver_files(host: Host) -> [Option<Credential>; 3] {
+    [&CA_FILE, &CERT_FILE, &KEY_FILE]
+        .map(|file| (!is_external(host.cluster) || host.is_set(file)).then(|| host.get(file)))
+}
+
+/// Lets root reach etcd from a control plane that is no member, as its API server does.
+pub(super) fn as_apiserver(host: Host, out: &mut Artifacts) {
+    let etcdctl = binary(out, "etcdctl");
+    out.optional_binaries.insert(etcdctl);
+    out.fact("etcdEndpoint", value::joined(servers_for(host), ","));
+    for (fact, file) in ["etcdCa", "etcdCert", "etcdKey"]
+        .into_iter()
+        .zip(apiserver_files(host))
+    {
+        if let Some(file) = file {
+            out.fact(fact, file.path_on(host, User::Kubernetes));
+        }
+    }
+}
+
 fn ports(host: Host) -> Vec<Port> {
     let clients = if serves_other_hosts(host) {
         host.cluster.any_address()
@@ -129,10 +150,12 @@ fn ports(host: Host) -> Vec<Port> {
 
 fn check_cluster(cluster: &Cluster, report: &mut Report) {
     let version = cluster.get(&VERSION);
-    if version.major != 3 || version.minor < 5 {
+    if version.major != 3 || !release::can_restore(&version) {
         let problem = Diagnostic::error(
             Code::UnsupportedVersion,
-            format!("kubeloom runs etcd 3.5 and later, not {version}"),
+            format!(
+                "kubeloom runs etcd 3.5.10 and later, which can restore a snapshot safely, not {version}"
+            ),
         );
         report.add(
             problem
@@ -278,7 +301,8 @@ fn build(host: Host, out: &mut Artifacts) {
         member("etcd-peer", Vec::new()),
         Request::client("etcd-client", "etcd-client").signed_by(Authority::Etcd),
     ]);
-    let [program, etcdctl, _] = ["etcd", "etcdctl", "etcdutl"].map(|name| binary(out, name));
+    let [program, etcdctl, etcdutl] = ["etcd", "etcdctl", "etcdutl"].map(|name| binary(out, name));
+    out.optional_binaries.insert(etcdutl);
     let [ca, cert, key] = admin_files(out);
     let (name, data_dir) = (&host.node.name, host.get(&DATA_DIR));
     let facts = [
@@ -329,8 +353,6 @@ fn build(host: Host, out: &mut Artifacts) {
                 [prepare.as_str(), "--started"].iter().chain(&arguments),
             ),
         )
-        // A member is not ready until it has a quorum, which may be hours away.
-        .set("TimeoutStartSec", "infinity")
         .set("LimitNOFILE", "65536")
         .writes_to(data_dir.clone(), 0o700);
     // etcd panics once its data outgrows what it may lock in memory.

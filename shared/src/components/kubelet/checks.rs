@@ -1,12 +1,12 @@
-use super::{options::*, uses_containerd};
+use super::{options::*, static_pods, uses_containerd};
 use crate::{
     checks,
-    components::{addons, containerd, controller_manager, prelude::*},
+    components::{containerd, controller_manager, prelude::*},
 };
 
 pub fn host(host: Host, report: &mut Report) {
     runtime(host, report);
-    static_pods(host, report);
+    static_pods::check(host, report);
     taints(host, report);
     addresses(host, report);
     max_pods(host, report);
@@ -59,33 +59,6 @@ fn runtime(host: Host, report: &mut Report) {
                 .at(host.path(&SEED_IMAGES))
                 .help("Load them with your runtime's own tools."),
         );
-    }
-}
-
-fn static_pods(host: Host, report: &mut Report) {
-    for (name, manifest) in host.get(&MANIFESTS) {
-        let (objects, path) = (
-            addons::objects(manifest),
-            host.entry_path(&MANIFESTS, &name),
-        );
-        let is_pod = |pod: &Value| {
-            pod["kind"] == "Pod"
-                && pod["spec"]["containers"]
-                    .as_array()
-                    .is_some_and(|all| !all.is_empty())
-        };
-        match objects.as_slice() {
-            [] => {}
-            [pod] if is_pod(pod) => checks::manifest(pod, &path, report),
-            _ => report.add(
-                Diagnostic::error(
-                    Code::InvalidManifest,
-                    "a static pod is one object of `kind: Pod`, with containers",
-                )
-                .at(path)
-                .help("Put other kinds of object in `addons.manifests`."),
-            ),
-        }
     }
 }
 

@@ -1,5 +1,7 @@
 mod checks;
+mod host;
 mod options;
+mod static_pods;
 
 pub use self::options::*;
 
@@ -98,20 +100,22 @@ pub fn may_give_itself(label: &str) -> bool {
         || ALLOWED.contains(&label)
 }
 
-/// systemd's own PATH, after `first` and wherever the binaries are.
+/// systemd's own PATH.
+pub(super) const USUAL_PATH: [&str; 6] = [
+    "/usr/local/sbin",
+    "/usr/local/bin",
+    "/usr/sbin",
+    "/usr/bin",
+    "/sbin",
+    "/bin",
+];
+
+/// The usual PATH, after `first` and wherever the binaries are.
 pub(super) fn search_path(host: Host, mut first: Vec<String>) -> String {
-    const USUAL: [&str; 6] = [
-        "/usr/local/sbin",
-        "/usr/local/bin",
-        "/usr/sbin",
-        "/usr/bin",
-        "/sbin",
-        "/bin",
-    ];
     first.extend(
-        Some(host.get(&general::BIN_DIR)).filter(|folder| !USUAL.contains(&folder.as_str())),
+        Some(host.get(&general::BIN_DIR)).filter(|folder| !USUAL_PATH.contains(&folder.as_str())),
     );
-    value::joined(first.iter().map(String::as_str).chain(USUAL), ":")
+    value::joined(first.iter().map(String::as_str).chain(USUAL_PATH), ":")
 }
 
 /// The file of upstream name servers, which never names a stub on loopback.
@@ -139,15 +143,6 @@ fn build(host: Host, out: &mut Artifacts) {
     out.fact("nodeName", &name);
     out.fact("kubeletDir", &root);
     out.fact("runtimeEndpoint", host.get(&RUNTIME_ENDPOINT));
-    out.fact("swap", host.get(&SWAP));
-    out.fact(
-        "cgroupV1",
-        if host.get(&ALLOW_CGROUP_V1) {
-            "allow"
-        } else {
-            "refuse"
-        },
-    );
     out.folder(MANIFEST_DIR, 0o755, User::Root);
     for (name, manifest) in host.get(&MANIFESTS) {
         for pod in addons::objects(manifest) {
@@ -172,8 +167,7 @@ fn build(host: Host, out: &mut Artifacts) {
         );
         service
             .relate("After", "containerd.service")
-            .add("ExecStartPre", load)
-            .set("TimeoutStartSec", "15min");
+            .add("ExecStartPre", load);
     }
     if let Some(credentials) = host.get(&REGISTRY_CREDENTIALS) {
         let logins = service.needs(credentials);
@@ -189,6 +183,11 @@ fn build(host: Host, out: &mut Artifacts) {
     let identity = Request::client(NAME, format!("system:node:{name}")).in_group("system:nodes");
     let kubeconfig = service.kubeconfig(&CLIENT, identity);
     let config = config(host, &mut service);
+    let settings = host::Effective {
+        config: &config,
+        flags: host.get(&EXTRA_OPTS),
+    };
+    host::prepare(host, &settings, &mut service);
     let mut flags = service.flags(OPTIONS);
     flags
         .set("config", service.config("kubelet.yaml", Body::Yaml(config)))

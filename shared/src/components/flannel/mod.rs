@@ -1,6 +1,8 @@
 //! flannel as a host service, with its leases in the Kubernetes API.
 
-use super::{cni, kubelet, prelude::*, proxy, system};
+mod checks;
+
+use super::{cni, kubelet, prelude::*, system};
 use crate::artifact::UNIT_DIR;
 
 pub static COMPONENT: Component = Component {
@@ -9,13 +11,15 @@ pub static COMPONENT: Component = Component {
     options: OPTIONS,
     runs_on: |host| host.get(&ENABLE),
     ports,
-    check_host,
+    check_cluster: checks::cluster,
+    check_host: checks::host,
     build,
     common,
     ..Component::EMPTY
 };
 
 const NAME: &str = "flannel";
+const REPOSITORY: &str = "flannel-io/flannel";
 const USER: &str = "flannel-client";
 const LEASE: &str = "/run/flannel/subnet.env";
 const DOCKER_OPTIONS: &str = "/run/flannel/docker";
@@ -41,7 +45,7 @@ service_options! {
         let addresses = host.addresses();
         addresses.iter().find(|address| address.is_ipv4()).or(addresses.first()).map(ToString::to_string).into()
     }).flag("iface");
-    /// The IPv4 address at which other hosts reach this one, where that is behind NAT.
+    /// The IPv4 address at which other hosts reach this one, where that is behind NAT. It needs the wireguard back end.
     PUBLIC_IP: Option<IpAddr> = ("flannel.publicIp", Kind::ADDRESS).flag("public-ip");
     /// More fields of flannel's network configuration, merged over kubeloom's.
     EXTRA_NETWORK_CONFIG: Value = ("flannel.extraNetworkConfig", Kind::Object).cluster_wide().sensitive();
@@ -90,59 +94,10 @@ fn ports(host: Host) -> Vec<Port> {
     }
 }
 
-fn check_host(host: Host, report: &mut Report) {
-    let conflict = |message: &str, help: &str| {
-        Diagnostic::error(Code::ConflictingOptions, message)
-            .at(host.path(&ENABLE))
-            .help(help)
-    };
-    if host.get(&general::POD_NETWORK) != "flannel" {
-        report.add(
-            conflict(
-                "flannel is enabled, but `podNetwork` names another network",
-                "Remove one of the two.",
-            )
-            .fix_by_removing(),
-        );
-    }
-    if !host.get(&kubelet::ENABLE) {
-        report.add(conflict(
-            "flannel waits for this host's Node, and only a kubelet registers one",
-            "Enable the kubelet too, or remove this.",
-        ));
-    }
-    if let Some(address) = host.get(&PUBLIC_IP) {
-        crate::checks::usable_address(address, &host.path(&PUBLIC_IP), report);
-    }
-    if host
-        .get(&PUBLIC_IP)
-        .is_some_and(|address| address.is_ipv6())
-    {
-        let problem = Diagnostic::error(
-            Code::AddressFamily,
-            "flannel's public address is an IPv4 address",
-        );
-        report.add(
-            problem
-                .at(host.path(&PUBLIC_IP))
-                .help("Give an IPv4 address, or remove this."),
-        );
-    }
-    if host.get(&DOCKER) && host.get(&cni::CONFIG).is_empty() {
-        let problem = Diagnostic::warning(
-            Code::DockerOverlap,
-            "Docker and the pods on one host would hand out the same addresses",
-        );
-        report.add(problem.at(host.path(&DOCKER)).help(
-            "Use this only on hosts that run no pods, or give pods their own `kubelet.cni.config`.",
-        ));
-    }
-}
-
-fn network_config(host: Host) -> Value {
-    let backend = host.get(&BACKEND);
+fn network_config(cluster: &Cluster) -> Value {
+    let backend = cluster.get(&BACKEND);
     let mut config = json!({"EnableIPv4": false, "Backend": {"Type": backend}});
-    for range in host.get(&general::CLUSTER_CIDR) {
+    for range in cluster.get(&general::CLUSTER_CIDR) {
         let (enable, key) = if network::is_ipv6(&range) {
             ("EnableIPv6", "IPv6Network")
         } else {
@@ -151,7 +106,7 @@ fn network_config(host: Host) -> Value {
         config[enable] = true.into();
         config[key] = range.to_string().into();
     }
-    let port = host.get(&PORT);
+    let port = cluster.get(&PORT);
     match backend.as_str() {
         "vxlan" => config["Backend"]["Port"] = port.into(),
         "wireguard" => value::merge(
@@ -161,18 +116,26 @@ fn network_config(host: Host) -> Value {
         ),
         _ => {}
     }
-    if host.get(&proxy::MODE) == "nftables" {
-        config["EnableNFTables"] = true.into();
-    }
     config
 }
 
 fn build(host: Host, out: &mut Artifacts) {
     let program = out.binary(
         "flanneld",
-        Download::github("flannel-io/flannel", &host.get(&VERSION), "flanneld-{arch}"),
+        Download::github(REPOSITORY, &host.get(&VERSION), "flanneld-{arch}")
+            .checked_by_github(REPOSITORY),
     );
     out.programs.insert(Program::IPTABLES);
+    match host.get(&BACKEND).as_str() {
+        "host-gw" => {}
+        tunnel => out.expect(Need::Module, tunnel, "flannel.backend"),
+    }
+    let interface = host.get(&IFACE);
+    if interface.parse::<IpAddr>().is_ok() {
+        out.expect_address(&interface, "flannel.iface");
+    } else {
+        out.expect(Need::Interface, interface, "flannel.iface");
+    }
     system::leave_interfaces_alone(out, &["flannel*", "cni0"]);
 
     let mut service = Service::new(out, NAME, "flannel, the pod network", "notify", User::Root);
@@ -183,7 +146,7 @@ fn build(host: Host, out: &mut Artifacts) {
         .set("ProtectSystem", "full")
         .set("ProtectHome", "read-only")
         .set("PrivateTmp", "yes");
-    let config = service.extended(network_config(host), &EXTRA_NETWORK_CONFIG);
+    let config = service.extended(network_config(host.cluster), &EXTRA_NETWORK_CONFIG);
     let mut flags = service.flags(OPTIONS);
     flags
         .set("kube-subnet-mgr", true)
@@ -201,6 +164,7 @@ fn build(host: Host, out: &mut Artifacts) {
     {
         flags.set("public-ipv6", address);
     }
+    cni::publish_after(host, &mut service);
     system::running_target(&mut service, NAME, "flannel has this node's lease");
     service.run(program, flags, &EXTRA_OPTS);
     if host.get(&DOCKER) {

@@ -1,0 +1,89 @@
+/** A worker with a kernel of its own, which shows what a lab host cannot. */
+import { expectDone, installer } from '../installer/observe';
+import type { Options } from '../support/bundle';
+import { FLANNELD, MIRROR, publishFlannel, REGISTRY } from '../support/internet';
+import { expect, test } from '../support/lab';
+import { followReadme } from '../support/operator';
+import { eventually } from '../support/process';
+import { checkDns, checkTraffic, startWorkloads } from './checks';
+
+const podNetwork = FLANNELD ? 'flannel' : 'routes';
+
+test(
+  `a cloud image joins by the README over ${podNetwork}, and survives a power cut`,
+  { tag: '@full' },
+  async ({ lab }) => {
+    test.setTimeout(60 * 60_000);
+    const [cp1] = await lab.boot(['cp1']);
+    const w1 = await lab.bootMachine('w1');
+    const hosts = [cp1, w1];
+    const render = (worker: Options = {}) =>
+      lab.bundle.render({
+        ssh: { user: 'admin' },
+        downloads: { mirror: MIRROR },
+        containerd: { registryMirrors: { _default: [REGISTRY] } },
+        ...(FLANNELD ? {} : { podNetwork }),
+        nodes: [cp1.node(['control-plane', 'worker'], { kubelet: { allowCgroupV1: true } }), w1.node('worker', worker)],
+      });
+    const works = async () => {
+      await eventually(async () => expectDone(await installer(w1, '--status'), 'is Ready'), {
+        seconds: 900,
+        pause: 10_000,
+      });
+      await lab.kubectl.podsReady('client', 'server');
+      await checkTraffic(lab, hosts);
+      await checkDns(lab, hosts);
+    };
+
+    await test.step('it is a stock machine', async () => {
+      await w1.run(
+        'cloud-init status --wait || [ $? = 2 ]; systemctl is-active systemd-resolved apparmor; ! command -v iptables nft',
+      );
+      expect(await w1.run('stat -fc %T /sys/fs/cgroup; sysctl -n fs.inotify.max_user_instances')).toBe(
+        'cgroup2fs\n128',
+      );
+    });
+
+    await render();
+    if (FLANNELD) await publishFlannel(lab, lab.bundle);
+    expect(await test.step('the nodes become Ready', () => followReadme(lab, 900))).not.toContain('warning');
+    await w1.run('ln -s /opt/kubeloom /root/bundle');
+    await startWorkloads(lab, w1, cp1);
+    await works();
+    await test.step('pods are confined, get a name server that they can reach, and started at the first try', async () => {
+      expect(await lab.kubectl.exec('client', 'cat /proc/self/attr/current')).toContain('(enforce)');
+      expect(await w1.run('cat /run/kubernetes/resolv.conf')).not.toContain('127.0.0.53');
+      expect(await lab.kubectl.run('get', 'events', '--all-namespaces')).not.toContain('FailedCreatePodSandBox');
+    });
+
+    await test.step('both lose their power', async () => {
+      await Promise.all(hosts.map((host) => host.powerOff()));
+      await Promise.all(hosts.map((host) => host.powerOn()));
+      await works();
+    });
+
+    await test.step('settings that need the kernel, cgroup v2 or logind get them', async () => {
+      await w1.run('sysctl -w vm.overcommit_memory=0 kernel.panic=0');
+      const extraConfig = {
+        protectKernelDefaults: true,
+        kubeReserved: { cpu: '100m', memory: '200Mi' },
+        kubeReservedCgroup: '/reserved-kube.slice',
+        enforceNodeAllocatable: ['pods', 'kube-reserved'],
+        memorySwap: { swapBehavior: 'LimitedSwap' },
+        shutdownGracePeriod: '45s',
+      };
+      await w1.install(
+        await render({ kubelet: { extraConfig }, proxy: { mode: 'ipvs', extraConfig: { ipvs: { scheduler: 'lc' } } } }),
+        '--wait',
+        '--timeout',
+        '900',
+      );
+      expect(await w1.run('cat /sys/fs/cgroup/reserved.slice/reserved-kube.slice/memory.max')).toBe(
+        String(200 * 2 ** 20),
+      );
+      await eventually(async () => expect(await w1.run('systemd-inhibit --list')).toContain('kubelet'));
+      await eventually(async () => expect(await w1.run('cat /proc/net/ip_vs')).toMatch(/ lc\b/));
+      await works();
+    });
+  },
+);

@@ -1,0 +1,63 @@
+/** What stands in for the internet, on the lab's own switch: a download mirror, a package archive and a registry. */
+import { createHash } from 'node:crypto';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Bundle } from './bundle';
+import type { Lab } from './lab';
+import { eventually, quote } from './process';
+import { CACHE, cached } from './tools';
+
+/** The switch's own address: the hosts' dead-end gateway, and where `lab.run` runs. */
+export const SWITCH = '10.77.0.1';
+export const MIRROR = `http://${SWITCH}/downloads`;
+export const REGISTRY = `http://${SWITCH}:5000`;
+
+/** Where the mirror's files are. Each is a link into the cache, which a test may replace. */
+export const mirrorPath = (lab: Lab, ...parts: string[]) => join(lab.folder, 'www/downloads', ...parts);
+
+export async function startInternet(lab: Lab): Promise<void> {
+  await lab.run(`mkdir -p ~/www/downloads
+    for project in ${quote(CACHE)}/mirror-*/; do cp -rs "$project"* ~/www/downloads; done
+    ln -s ${quote(CACHE)}/debian-13/archive ~/www/trixie
+    ln -s ${quote(CACHE)}/debian-12/archive ~/www/bookworm`);
+  const registry = join(lab.folder, 'registry.yaml');
+  writeFileSync(registry, registryConfig(cached('images/registry'), { addr: `${SWITCH}:5000` }));
+  lab.serve(cached('debian-13/root/usr/bin/busybox'), 'httpd', '-f', '-p', `${SWITCH}:80`, '-h', `${lab.folder}/www`);
+  lab.serve(cached('registry/bin/docker-registry'), 'serve', registry);
+  await eventually(() => lab.run(`curl -fsSI http://${SWITCH}/trixie/Packages ${REGISTRY}/v2/`), { pause: 100 });
+}
+
+export function registryConfig(rootdirectory: string, http: object, more: object = {}): string {
+  const maintenance = { readonly: { enabled: true }, uploadpurging: { enabled: false } };
+  return JSON.stringify({ version: 0.1, storage: { filesystem: { rootdirectory }, maintenance }, http, ...more });
+}
+
+/** No package registry has flanneld, so the tests that need the real one run only when this names it. */
+export const FLANNELD = process.env.FLANNELD;
+
+/** Publishes a flanneld, and the lab's CNI plugin, as the versions that a bundle wants. */
+export async function publishFlannel(lab: Lab, bundle: Bundle, flanneld: string | Buffer = readFileSync(FLANNELD!)) {
+  const binaries = bundle.nodes().flatMap((node) => bundle.rows(node, 'binary'));
+  const [version, plugin] = ['flanneld', 'flannel'].map((name) => binaries.find(([path]) => path.endsWith(name))![1]);
+  const folder = `github.com/flannel-io/flannel/releases/download/v${version}`;
+  const asset = (name: string, contents: string | Buffer) => {
+    publish(`${folder}/${name}`, contents);
+    const digest = `sha256:${createHash('sha256').update(contents).digest('hex')}`;
+    return { name, uploader: { login: 'a' }, digest, browser_download_url: `https://${folder}/${name}` };
+  };
+  const publish = (path: string, contents: string | Buffer) => {
+    mkdirSync(mirrorPath(lab, path, '..'), { recursive: true });
+    writeFileSync(mirrorPath(lab, path), contents);
+  };
+  const assets = [
+    asset('flanneld-amd64.docker', 'an image'),
+    asset('flanneld-amd64', flanneld),
+    asset('flanneld-arm64', ''),
+  ];
+  publish(`api.github.com/repos/flannel-io/flannel/releases/tags/v${version}`, JSON.stringify({ assets }, null, 2));
+
+  const archive = `cni-plugin-flannel-linux-amd64-v${plugin.split('-')[0]}.tgz`;
+  await lab.run(`mkdir -p ${mirrorPath(lab, `github.com/flannel-io/cni-plugin/releases/download/v${plugin}`)}; cd "$_"
+    tar -czf ${archive} -C ${quote(cached('flannel-plugin/usr/lib/cni'))} --transform 's,$,-amd64,' flannel
+    sha256sum ${archive} >${archive}.sha256`);
+}

@@ -1,0 +1,77 @@
+//! A cluster that was rendered before keeps its versions, until its description names others.
+
+use crate::{
+    cluster::{Cluster, Layer, Settings, options::KUBERNETES_VERSION},
+    diagnostic::{Code, Diagnostic, Report},
+    option::{self, Format, Kind, Spec},
+    release::Version,
+    text::Node,
+    value,
+};
+
+fn is_version(spec: &Spec) -> bool {
+    spec.pinned
+        && matches!(
+            spec.kind,
+            Kind::Text(Format::Version | Format::Release | Format::Image)
+        )
+}
+
+pub(crate) fn keep_versions(
+    cluster: &mut Cluster,
+    root: &Node,
+    earlier: &Cluster,
+    report: &mut Report,
+) {
+    let mut kept = Vec::new();
+    for spec in option::all().filter(|spec| is_version(spec)) {
+        let before = earlier.value(spec);
+        if !cluster.layer.mentions(spec) && cluster.value(spec) != before {
+            kept.push(format!("`{}: {}`", spec.key, value::flag_text(&before)));
+            cluster.layer.set(spec, before);
+        }
+    }
+    let running: Vec<Version> = layers(earlier).filter_map(release_of).collect();
+    let groups = cluster.groups.iter_mut().map(|group| &mut group.layer);
+    let nodes = cluster.nodes.iter_mut().map(|node| &mut node.layer);
+    for layer in [&mut cluster.layer].into_iter().chain(groups).chain(nodes) {
+        if let Some(version) = patch_to_keep(layer, root, &running) {
+            kept.push(format!(
+                "`{}: {version}`",
+                layer.path.key(KUBERNETES_VERSION.spec.key)
+            ));
+            layer.set(&KUBERNETES_VERSION.spec, version.to_string().into());
+        }
+    }
+    if !kept.is_empty() {
+        let message = format!(
+            "the description leaves these open, so the cluster keeps {}",
+            kept.join(", ")
+        );
+        let problem = Diagnostic::warning(Code::KeptVersion, message);
+        report
+            .add(problem.help("Write them into the description, and raise them there to upgrade."));
+    }
+}
+
+fn layers(cluster: &Cluster) -> impl Iterator<Item = &Layer> {
+    let groups = cluster.groups.iter().map(|group| &group.layer);
+    let nodes = cluster.nodes.iter().map(|node| &node.layer);
+    [&cluster.layer].into_iter().chain(groups).chain(nodes)
+}
+
+fn release_of(layer: &Layer) -> Option<Version> {
+    layer.get(&KUBERNETES_VERSION.spec)?.as_str()?.parse().ok()
+}
+
+/// `1.36` names no patch, so a later kubeloom would take it for a later one.
+fn patch_to_keep<'a>(layer: &Layer, root: &Node, running: &'a [Version]) -> Option<&'a Version> {
+    let meant = release_of(layer)?;
+    let written = root
+        .at(&layer.path.key(KUBERNETES_VERSION.spec.key))?
+        .text()?;
+    let same_release = running
+        .iter()
+        .find(|version| version.minor == meant.minor)?;
+    (written.trim().parse::<Version>().is_err() && *same_release != meant).then_some(same_release)
+}
