@@ -7,7 +7,7 @@ downloads: {mirror: "https://mirror.example.net/downloads"}
 dns: {mode: host, upstreams: [172.16.0.53]}
 
 containerd:
-  pauseImage: registry.example.net/pause:3.10
+  pauseImage: registry.example.net/pause:3.10.2
   registryMirrors:
     _default: ["https://registry.example.net"]
 

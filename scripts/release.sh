@@ -14,7 +14,7 @@ build_archive() {
   folder=$TARGET/archive/$name
   rm -rf "$folder"
   mkdir -p "$folder/completions"
-  cp -r "$kubeloom" README.md ARCHITECTURE.md LICENSE docs examples packaging/kubeloom.service "$folder"
+  cp -r "$kubeloom" README.md ARCHITECTURE.md CHANGELOG.md LICENSE docs examples packaging/kubeloom.service "$folder"
   "$kubeloom" completions bash >"$folder/completions/kubeloom.bash"
   "$kubeloom" completions zsh >"$folder/completions/_kubeloom"
   "$kubeloom" completions fish >"$folder/completions/kubeloom.fish"

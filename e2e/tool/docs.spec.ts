@@ -10,7 +10,7 @@ import { KUBELOOM, REPOSITORY } from '../support/tools';
 const manual = readdirSync(join(REPOSITORY, 'docs')).filter((name) => name.endsWith('.md'));
 const NODES = 'nodes: [{name: a, address: 192.168.1.10, roles: [control-plane, worker]}]\n';
 
-for (const page of ['README.md', 'ARCHITECTURE.md', ...manual.map((name) => `docs/${name}`)]) {
+for (const page of ['README.md', 'ARCHITECTURE.md', 'CHANGELOG.md', ...manual.map((name) => `docs/${name}`)]) {
   const text = readFileSync(join(REPOSITORY, page), 'utf8');
   const blocks = (language: string) =>
     [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, block]) => block);

@@ -122,9 +122,9 @@ fn build(host: Host, out: &mut Artifacts) {
     prepare_kernel(host, out);
 
     let mut named = vec!["loopback".to_owned()];
+    let is_late = needs_lease(host);
     for (name, config, types) in files(host) {
-        // flannel puts them in place itself.
-        if !host.get(&flannel::ENABLE) {
+        if !is_late {
             out.file(format!("{folder}/{name}"), Body::Json(config));
         }
         named.extend(types);
@@ -168,8 +168,17 @@ fn prepare_kernel(host: Host, out: &mut Artifacts) {
     }
 }
 
+/// Another plugin may hand over to flannel's, so its name counts at any depth.
+fn needs_lease(host: Host) -> bool {
+    let names_flannel = |config: &Value| config.to_string().contains(r#""type":"flannel""#);
+    host.get(&flannel::ENABLE) && configurations(host).iter().any(names_flannel)
+}
+
 /// A node is Ready as soon as the runtime finds a configuration. So at each boot, it finds none until `service` runs.
 pub(super) fn publish_after(host: Host, service: &mut Service) {
+    if !needs_lease(host) {
+        return;
+    }
     for (name, config, _) in files(host) {
         let path = format!("{}/{name}", host.get(&CONFIG_DIRECTORY));
         let waiting = service.config(&format!("cni/{name}"), Body::Json(config));
@@ -185,12 +194,8 @@ pub(super) fn publish_after(host: Host, service: &mut Service) {
         .iter()
         .map(|path| format!("r! {path}\n"))
         .collect();
-    if !removals.is_empty() {
-        service.config_at(
-            "/etc/tmpfiles.d/kubernetes-cni.conf".to_owned(),
-            Body::Text(removals),
-        );
-    }
+    let path = "/etc/tmpfiles.d/kubernetes-cni.conf".to_owned();
+    service.config_at(path, Body::Text(removals));
 }
 
 fn download(host: Host, plugin: &str) -> Option<Download> {

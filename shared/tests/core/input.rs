@@ -83,12 +83,12 @@ fn values_as_people_type_them() {
         ("kubelet:\nproxy: {mode: }\nname: ''\ngroups:", ""),
         ("podNetwork: Routes", "podNetwork: routes"),
         (
-            "featureGates: [InPlacePodVerticalScaling]",
-            "featureGates: {InPlacePodVerticalScaling: true}",
+            "featureGates: [ContextualLogging]",
+            "featureGates: {ContextualLogging: true}",
         ),
         (
-            "featureGates: InPlacePodVerticalScaling=false",
-            "featureGates: {InPlacePodVerticalScaling: off}",
+            "featureGates: ContextualLogging=false",
+            "featureGates: {ContextualLogging: off}",
         ),
         (
             "kubelet: {taints: [{key: a, value: b, effect: noschedule}]}",

@@ -47,7 +47,7 @@ groups: {g: {proxy: {verbosity: 2}, kubelet: {labels: {b: group, c: group}, extr
 
 #[test]
 fn components_inherit_gates_and_can_override_them() {
-    let gate = "InPlacePodVerticalScaling";
+    let gate = "ContextualLogging";
     let cluster = cluster(&with(&format!(
         "featureGates: [{gate}]\nproxy: {{featureGates: {{{gate}: false}}}}"
     )));

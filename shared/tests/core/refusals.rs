@@ -261,9 +261,9 @@ fn nodes_at_fault() {
             "top level",
         ),
         (
-            "name: w2, address: 192.168.1.22, roles: worker, kubernetesVersion: 1.35",
+            "name: w2, address: 192.168.1.22, roles: worker, kubernetesVersion: 1.33",
             "error version-skew nodes[2].kubernetesVersion",
-            "newer",
+            "three releases behind",
         ),
         (
             "name: cp2, address: 192.168.1.11, roles: control-plane",

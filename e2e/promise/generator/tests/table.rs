@@ -31,6 +31,7 @@ fn bases() -> [Value; 3] {
             "etcd": {"snapshots": {"enable": true}},
             "httpProxy": {"http": "http://proxy.example.net:3128"},
             "dns": {"mode": "host"},
+            "flannel": {"backend": "wireguard"},
         }),
         json!({
             "nodes": [{"name": "a", "address": "192.168.1.10, fd00:1::10", "roles": "control-plane,worker"}],
