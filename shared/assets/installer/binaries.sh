@@ -134,7 +134,12 @@ stage_binaries() {
       continue
     fi
     STAGED[$path]=$SCRATCH/${#changed[@]}-${path##*/}
-    install -m 0755 -- "$file" "${STAGED[$path]}" || fail "cannot copy $file to ${FACT[binDir]}. $UNCHANGED"
+    if [[ -z ${BINARY_SOURCE[$path]:-} ]]; then
+      mv -T -- "$file" "${STAGED[$path]}"
+      chmod 0755 -- "${STAGED[$path]}"
+    else
+      install -m 0755 -- "$file" "${STAGED[$path]}" || fail "cannot copy $file to ${FACT[binDir]}. $UNCHANGED"
+    fi
     check_version "$path" "${STAGED[$path]}" "${BINARY_SOURCE[$path]:-the downloaded ${path##*/}}"
     changed+=("$path")
   done
