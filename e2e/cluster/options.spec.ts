@@ -25,6 +25,7 @@ test('a cluster with its own folders, ports, balancer, network, registry and log
   // What an external network plugin would have put there.
   const ipam = { type: 'host-local', subnet: '172.20.0.0/25' };
   await host.write('/etc/cni/net.d/05-own.conf', JSON.stringify({ ...OWN_NETWORK, ipam }));
+  await host.write('/opt/cni/bin/tuning', 'its own', '755');
   await host.write('/etc/company/issuer.crt', issuer.certificate);
 
   mkdirSync(lab.bundle.path('secrets/user'), { recursive: true });
@@ -68,6 +69,7 @@ test('a cluster with its own folders, ports, balancer, network, registry and log
   expect(await lab.kubectl.field('node/solo', '.spec.podCIDR')).toBe(ipam.subnet);
   expect(await host.run('ls /etc/cni/net.d')).toBe('05-own.conf');
   expect(await host.run('ls /opt/cni/bin')).toMatch(/bandwidth[^]*macvlan[^]*portmap/);
+  expect(await host.run('cat /opt/cni/bin/tuning')).toBe('its own');
   await host.run('kubectl get nodes; etcdctl endpoint health; crictl ps');
 
   await test.step("an image comes from the mirror, with the kubelet's login", async () => {

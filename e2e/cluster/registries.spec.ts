@@ -78,6 +78,12 @@ for (const [version, tag] of Object.entries({ [defaultVersion('containerd')]: []
       await host.install(await lab.render(description), '--wait');
       expect((await pull()).stderr).toMatch(/401|unauthorized/i);
     });
+
+    await test.step('so does another proxy', async () => {
+      const httpProxy = { ...description.httpProxy, http: `http://${company.address}:3129` };
+      await host.install(await lab.render({ ...description, httpProxy }), '--wait');
+      expect((await host.attempt(`crictl pull ${REGISTRY}/pause:3.10.2`)).stderr).toMatch(/proxyconnect.*:3129/);
+    });
   });
 }
 

@@ -113,6 +113,12 @@ test('each thing that a setting expects of the host is checked, with its remedy'
     await test.step(words.source, async () => expectRefused(await check(options, change), words));
   }
 
+  const bundled = { runc: { options: { BinaryName: '/usr/local/bin/runc' } } };
+  expectDone(await check(runtimes({ runtimes: bundled }), ''));
+  const unprivileged = 'mount --bind -o ro /proc/sys/kernel/panic{,}; bash() { unshare --map-root-user bash "$@"; }';
+  expectDone(await check({}, unprivileged));
+  expectRefused(await check({ kubernetesVersion: '1.36' }, unprivileged), 'kubelet needs kernel.panic=10');
+
   const nvidia = {
     runtime_type: 'io.containerd.runc.v2',
     options: { BinaryName: '/usr/bin/nvidia-container-runtime' },

@@ -82,11 +82,11 @@ test('lists, maps, taints, gates, switches, flags and YAML each have their contr
   await type('scheduler.extraOpts', '--kube-api-qps 80');
   await type('kubelet.extraConfig', 'podPidsLimit: 4096');
 
-  await type('featureGates', 'InPlacePodVerticalScaling');
+  await type('featureGates', 'ContextualLogging');
   const offered = await app
     .field('featureGates')
     .evaluate((input: HTMLInputElement) => [...input.list!.options].map((o) => o.value));
-  expect(offered).toContain('InPlacePodVerticalScaling');
+  expect(offered).toContain('ContextualLogging');
   await app.search('scheduler.leaderElect');
   await app.field('scheduler.leaderElect').uncheck();
 
@@ -98,7 +98,7 @@ test('lists, maps, taints, gates, switches, flags and YAML each have their contr
       extraConfig: { podPidsLimit: 4096 },
     },
     scheduler: { extraOpts: '--kube-api-qps 80', leaderElect: false },
-    featureGates: { InPlacePodVerticalScaling: true },
+    featureGates: { ContextualLogging: true },
   });
   await expect(app.page.locator('[aria-invalid]')).toHaveCount(0);
 });

@@ -208,6 +208,16 @@ pub fn refuses_cgroup_v1(kubernetes: &Version) -> bool {
     kubernetes.is_at_least(1, 35)
 }
 
+/// By default, the kubelet then does without the kernel settings that it cannot make.
+pub fn runs_in_user_namespaces(kubernetes: &Version) -> bool {
+    kubernetes.is_at_least(1, 37)
+}
+
+/// Earlier kubelets run such a pod as far as they can.
+pub fn drops_static_pods_with_references(kubernetes: &Version) -> bool {
+    kubernetes.is_at_least(1, 34)
+}
+
 pub fn deprecates_ipvs(kubernetes: &Version) -> bool {
     kubernetes.is_at_least(1, 35)
 }

@@ -64,9 +64,16 @@ plan_copy() {
   fi
 }
 
+# A network's DaemonSet brings plugins of its own, and an administrator may have a crictl. etcd's tools must suit etcd.
+is_someone_elses() {
+  [[ -n ${OPTIONAL[$1]:-} && -x $1 && ${1##*/} != etcd* ]] && { ! is_ours "$1" || [[ ${WROTE_MARK[$1]} != "$(stamp_of "$1")" ]]; }
+}
+
 plan_without_file() {
   local path=$1 version=${BINARY_VERSION[$1]} name=${1##*/} remedy
-  if [[ -z $BINARIES_DIR && ${BINARY_URL[$path]} != - ]]; then
+  if is_someone_elses "$path"; then
+    BINARY_KEPT[$path]="$version host"
+  elif [[ -z $BINARIES_DIR && ${BINARY_URL[$path]} != - ]]; then
     BINARIES_TO_WRITE+=("$path")
     BINARY_ORIGIN[$path]="$version download"
   elif [[ -x $path ]] && { ! is_ours "$path" || [[ ${BINARY_URL[$path]} == - ]]; }; then

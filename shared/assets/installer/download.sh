@@ -183,12 +183,11 @@ read_binaries_to_download() {
     if [[ ${row[0]} == fact ]]; then
       FACT['cniBinDir']=${row[2]}
       continue
-    elif [[ ${row[0]} == optional ]]; then
-      OPTIONAL[${row[1]}]=true
-      continue
     fi
     path=${row[1]} name=${row[1]##*/}
-    if [[ ${row[3]} == - ]]; then
+    if [[ ${row[0]} == optional ]]; then
+      OPTIONAL["$path"]=true
+    elif [[ ${row[3]} == - ]]; then
       warning "$name has no download." "Put it in the folder yourself."
     elif [[ ${versions[$name]:-${row[2]}} != "${row[2]}" ]]; then
       usage_error "the nodes run $name ${versions[$name]} and ${row[2]}. Fill a folder for each: bash install.sh NODE --download DIR"

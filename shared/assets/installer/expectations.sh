@@ -47,7 +47,14 @@ expect_ipv6() {
     lacks "IPv6, which is turned off on this host" "Remove ipv6.disable from the kernel's command line, and disable_ipv6 from /etc/sysctl.d."
 }
 
-expect_writable_sysctl() {
+# In a user namespace, a kubelet that is allowed to does without what it cannot have.
+is_excused() { [[ ${FACT[userNamespace]:-} == allow && $(</proc/self/uid_map) != *' 4294967295' ]]; }
+
+expect_kernel_log() { [[ -e /dev/kmsg ]] || is_excused || lacks "/dev/kmsg, which this host lacks" "In a container, pass that device in."; }
+
+expect_writable_sysctl() { is_excused || check_writable_sysctl "$1"; }
+
+check_writable_sysctl() {
   local key=${1%=*}
   local file=/proc/sys/${key//.//}
   # A key that is not there comes with its module.
@@ -57,7 +64,7 @@ expect_writable_sysctl() {
 
 expect_sysctl() {
   local later report=problem
-  expect_writable_sysctl "$1"
+  check_writable_sysctl "$1"
   later=$(last_sysctl_after_ours "${1%=*}")
   [[ -n $later && ${later%% *} != "${1#*=}" ]] || return 0
   # The CNI plugins turn forwarding back on with the next pod.
@@ -125,7 +132,7 @@ expect_millicores() { reserves "$1" $(($(getconf _NPROCESSORS_ONLN) * 1000)) "th
 expect_memory() { reserves "$1" $(($(memory_kilobytes) * 1024)) "bytes of memory"; }
 
 nearest_folder() {
-  local folder=$1
+  local folder=/${1#/}
   while [[ ! -d $folder/ ]]; do folder=${folder%/*}; done
   echo "$folder/"
 }
@@ -165,7 +172,7 @@ will_exist() { [[ -e $1 || -n ${FILE_KIND[$1]:-}${BINARY_URL[$1]:-} ]]; }
 
 expect_file() { will_exist "$1" || lacks "$1, which this host lacks" "Put it there, or change that setting."; }
 
-can_run() { will_exist "${FACT[binDir]}/$1" || have "$1"; }
+can_run() { if [[ $1 == /* ]]; then will_exist "$1"; else will_exist "${FACT[binDir]}/$1" || have "$1"; fi; }
 
 expect_executable() { can_run "$1" || lacks "the program $1, which this host lacks" "Install it, or change that setting."; }
 

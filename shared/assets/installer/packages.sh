@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The distribution's packages that the node needs.
 
 declare -A MISSING_PACKAGE=() # program -> its package
@@ -46,19 +46,21 @@ name_missing_packages() {
   ((${#MISSING_PACKAGE[@]} > 0)) || return 0
   mapfile -t packages < <(missing_packages)
   say "would install the missing $(count ${#packages[@]} package): ${packages[*]}"
+  have ip || warning "without iproute2, this host's addresses and ports were not checked." "An install checks them once it has that package."
 }
 
 install_packages() {
-  local packages program manager
+  local packages program manager status=0
   mapfile -t packages < <(missing_packages)
   say "installing $(count ${#packages[@]} package): ${packages[*]}"
   manager=$(package_manager)
-  through_proxy "install_with_${manager%-get}" "${packages[@]}" </dev/null 9>&- ||
-    fail "the packages could not be installed, and nothing else was changed. Mend the host's package sources, or install them yourself."
+  through_proxy "install_with_${manager%-get}" "${packages[@]}" </dev/null 9>&- || status=$?
   # Debian starts a package's own service, and the bundle has its own for these programs.
   for program in "${!MISSING_PACKAGE[@]}"; do
     if systemctl -q is-enabled "$program.service" 2>/dev/null; then quietly systemctl disable --now "$program.service"; fi
   done
+  ((status == 0)) ||
+    fail "the packages could not be installed, and nothing else was changed. Mend the host's package sources, or install them yourself."
   MISSING_PACKAGE=() PACKAGES=false UNCHANGED='Only packages were installed.'
 }
 

@@ -21,6 +21,7 @@ pub enum Need {
     Ipv6,
     /// The oldest version of Linux that will do.
     Kernel,
+    KernelLog,
     /// A file of `USER:PASSWORD`.
     Login,
     /// In bytes.
@@ -59,6 +60,7 @@ impl Need {
             Self::Interface => "interface",
             Self::Ipv6 => "ipv6",
             Self::Kernel => "kernel",
+            Self::KernelLog => "kernel_log",
             Self::Login => "login",
             Self::Memory => "memory",
             Self::Millicores => "millicores",

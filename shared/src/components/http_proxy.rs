@@ -80,6 +80,8 @@ pub(super) fn apply(host: Host, service: &mut Service) {
             service.out.helper("proxy-login"),
             service.needs(login),
             ENVIRONMENT_FILE.to_owned(),
+            host.get(&HTTP).unwrap_or_default(),
+            host.get(&HTTPS).unwrap_or_default(),
         ];
         service
             .add("ExecStartPre", command("", words))

@@ -6,7 +6,7 @@ use crate::syntax::shell;
 pub static COMPONENT: Component = Component {
     title: "SSH",
     options: OPTIONS,
-    check_host,
+    check_cluster,
     ..Component::EMPTY
 };
 
@@ -22,32 +22,34 @@ options! {
     JUMP_HOST: Vec<String> = ("ssh.jumpHost", Kind::List(&Kind::Text(Format::JumpHost))).sensitive();
 }
 
-/// Two nodes behind one login would each get the other's keys.
-fn check_host(host: Host, report: &mut Report) {
-    let path = host.path(&HOST);
-    let is_shared = host.is_set(&HOST) && !host.node.layer.mentions(&HOST.spec);
-    let is_apart = |other: Host| {
-        other.node.layer.mentions(&PORT.spec) || other.node.layer.mentions(&JUMP_HOST.spec)
-    };
-    if !is_shared || is_apart(host) {
+/// A machine that two nodes' logins lead to would get the keys of both.
+fn check_cluster(cluster: &Cluster, report: &mut Report) {
+    if !cluster.hosts().any(|host| host.is_set(&HOST)) {
         return;
     }
-    let is_twin = |other: &Host| other.node.name != host.node.name && route(*other) == route(host);
-    if host.cluster.hosts().any(|other| is_twin(&other)) {
-        let problem = Diagnostic::error(
-            Code::DuplicateAddress,
-            "SSH would reach one machine for several nodes",
+    let mut seen = BTreeMap::new();
+    for host in cluster.hosts().filter(|host| host.node.is_sound) {
+        let route = format!(
+            "{} {:?} {:?}",
+            host.get(&HOST),
+            host.get(&PORT),
+            jumps(host)
         );
-        report.add(
-            problem
-                .at(path)
-                .help("Set `ssh.host` on each node, or give each its own `ssh.port`."),
-        );
+        let Some(other) = seen.insert(route, host) else {
+            continue;
+        };
+        if let Some(blamed) = [host, other].into_iter().find(|host| host.is_set(&HOST)) {
+            let problem = Diagnostic::error(
+                Code::DuplicateAddress,
+                "SSH would reach one machine for several nodes",
+            );
+            report.add(
+                problem
+                    .at(blamed.path(&HOST))
+                    .help("Give each node an `ssh.host` or an `ssh.port` of its own."),
+            );
+        }
     }
-}
-
-fn route(host: Host) -> (String, Option<u16>, Vec<String>) {
-    (host.get(&HOST), host.get(&PORT), host.get(&JUMP_HOST))
 }
 
 /// The jump hosts as ssh takes them.

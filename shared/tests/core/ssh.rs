@@ -67,5 +67,11 @@ fn two_nodes_cannot_share_one_login() {
         "error duplicate-address ssh.host",
         "one machine for several nodes",
     );
+    let pasted = with("").replace("roles:", "ssh: {host: a}, roles:");
+    expect(
+        &pasted,
+        "error duplicate-address nodes[1].ssh.host",
+        "one machine",
+    );
     expect_clean(&shared.replace("name: w1,", "name: w1, ssh: {port: 2201},"));
 }

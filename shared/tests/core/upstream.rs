@@ -107,6 +107,17 @@ fn a_static_pod_refers_to_nothing_in_the_api() {
             &format!("`{field}`"),
         );
     }
+    let before_1_34 = |spec| format!("kubernetesVersion: 1.33\n{}", text(spec, ""));
+    expect(
+        &before_1_34("serviceAccountName: a"),
+        "warning invalid-manifest kubelet.manifests.a",
+        "API",
+    );
+    expect(
+        &before_1_34("volumes: [{name: a, secret: {}}]"),
+        "error invalid-manifest kubelet.manifests.a",
+        "API",
+    );
     expect_clean(&text(
         "imagePullSecrets: [], volumes: [{name: a, hostPath: {path: /a}}, {name: b, projected: {sources: [{downwardAPI: {}}]}}]",
         "env: [{name: A, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]",
@@ -166,6 +177,7 @@ fn every_download_has_a_checksum_and_a_given_one_is_never_idle() {
 fn a_private_registry_keeps_the_default_mirrors_and_its_login_stays_out_of_the_files() {
     let text = with(
         "containerd:
+  extraConfig: {imports: [conf.d/*.toml]}
   registryMirrors: {_default: ['https://cache.example.net']}
   registries:
     docker.io: {loginFile: secrets/user/hub}
@@ -185,6 +197,16 @@ fn a_private_registry_keeps_the_default_mirrors_and_its_login_stays_out_of_the_f
         })
     );
     assert!(unit(&text, "w1", "containerd").contains("registry-1.docker.io"));
+    assert!(
+        file(&text, "w1", "/etc/containerd/config.toml")
+            .contains("\"/etc/containerd/conf.d/*.toml\"")
+    );
+    let twice = text.replace("cache.example.net: {", "registry-1.docker.io: {");
+    expect(
+        &twice,
+        r#"error duplicate-key containerd.registries["docker.io"]"#,
+        "listed too",
+    );
 }
 
 #[test]

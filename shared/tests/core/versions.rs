@@ -120,6 +120,11 @@ fn an_etcd_that_cannot_be_restored_is_refused() {
 
 #[test]
 fn a_kubelet_is_never_newer_than_the_api() {
-    let text = with("kubernetesVersion: 1.36").replace("name: w1,", "name: w1, kubernetesVersion: 1.37,");
-    expect(&text, "error version-skew nodes[1].kubernetesVersion", "newer");
+    let text =
+        with("kubernetesVersion: 1.36").replace("name: w1,", "name: w1, kubernetesVersion: 1.37,");
+    expect(
+        &text,
+        "error version-skew nodes[1].kubernetesVersion",
+        "newer",
+    );
 }

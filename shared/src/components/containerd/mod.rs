@@ -95,7 +95,18 @@ fn build(host: Host, out: &mut Artifacts) {
         .set("OOMScoreAdjust", "-999");
     http_proxy::apply(host, &mut service);
     let logins = registries::build(host, &mut service);
-    let config = service.extended(config(host), &EXTRA_CONFIG);
+    let mut config = service.extended(config(host), &EXTRA_CONFIG);
+    // containerd seeks a relative import beside the file that it reads, which may be the copy.
+    for import in config
+        .get_mut("imports")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        if let Some(path) = import.as_str().filter(|path| !path.starts_with('/')) {
+            *import = format!("/etc/containerd/{path}").into();
+        }
+    }
     host::prepare(host, &config, &mut service);
     let mut path = service.config_at("/etc/containerd/config.toml".to_owned(), Body::Toml(config));
     // Only the configuration's logins reach the pause image. They join it in a copy that only root can read.

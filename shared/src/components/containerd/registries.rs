@@ -1,7 +1,7 @@
 //! Mirrors, and how each registry is trusted and logged in to.
 
 use super::{REGISTRIES, REGISTRY_DIR, REGISTRY_MIRRORS};
-use crate::{components::prelude::*, path::Path};
+use crate::components::prelude::*;
 
 pub(super) const FILES: Kind = Kind::Record(&[
     ("caFile", Kind::CREDENTIAL),
@@ -21,8 +21,10 @@ pub(super) fn server_of(registry: &str) -> &str {
 }
 
 pub(super) fn check(host: Host, report: &mut Report) {
-    for (registry, files) in host.get(&REGISTRIES) {
-        let path: Path = host.entry_path(&REGISTRIES, &registry);
+    let registries = host.get(&REGISTRIES);
+    for (registry, files) in &registries {
+        let server = server_of(registry);
+        let path = host.entry_path(&REGISTRIES, registry);
         if registry == ALL_OTHERS {
             let problem = Diagnostic::error(
                 Code::InvalidName,
@@ -33,6 +35,12 @@ pub(super) fn check(host: Host, report: &mut Report) {
                     .at(path)
                     .help("Name the registry or the mirror, as in `registry.example.net:5000`."),
             );
+        } else if server != registry && registries.contains_key(server) {
+            let problem = Diagnostic::error(
+                Code::DuplicateKey,
+                format!("`{registry}` is served by `{server}`, which is listed too"),
+            );
+            report.add(problem.at(path).help(format!("Keep only `{registry}`.")));
         } else if files.contains_key("certFile") != files.contains_key("keyFile") {
             let problem = Diagnostic::error(
                 Code::MissingValue,

@@ -17,6 +17,10 @@ const KERNEL_SETTINGS: [(&str, u32); 6] = [
 const INOTIFY_LIMITS: &str =
     "fs.inotify.max_user_instances = 8192\nfs.inotify.max_user_watches = 1048576\n";
 
+fn is_true(text: &str) -> bool {
+    ["true", "t", "1"].contains(&text.to_ascii_lowercase().as_str())
+}
+
 /// The settings that the kubelet ends up with: a flag wins over its field.
 pub(super) struct Effective<'a> {
     pub config: &'a Value,
@@ -36,10 +40,8 @@ impl Effective<'_> {
     }
 
     fn switch(&self, field: &str, flag: &str) -> Option<bool> {
-        match self.text(field, flag).to_ascii_lowercase().as_str() {
-            "" => None,
-            word => Some(["true", "t", "1"].contains(&word)),
-        }
+        let text = self.text(field, flag);
+        (!text.is_empty()).then(|| is_true(&text))
     }
 
     /// One value of a map, which a flag writes as `a=1,b=2` or `a<1`.
@@ -100,11 +102,17 @@ fn kernel(settings: &Effective, out: &mut Artifacts) {
         for (key, value) in KERNEL_SETTINGS {
             out.sysctl(key, value, "protectKernelDefaults");
         }
-    } else if settings.config["featureGates"]["KubeletInUserNamespace"] != true {
+    } else {
         for (key, value) in KERNEL_SETTINGS {
             out.expect(Need::WritableSysctl, format!("{key}={value}"), NAME);
         }
-        out.expect(Need::File, "/dev/kmsg", NAME);
+    }
+    out.expect(Need::KernelLog, "", NAME);
+    let gate = settings.entry("featureGates", "feature-gates", "KubeletInUserNamespace");
+    let by_default =
+        || release::runs_in_user_namespaces(&out.host.get(&general::KUBERNETES_VERSION));
+    if gate.map_or_else(by_default, |gate| is_true(&gate)) {
+        out.fact("userNamespace", "allow");
     }
 }
 

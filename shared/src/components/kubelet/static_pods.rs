@@ -17,6 +17,13 @@ const VOLUMES_OF_THE_API: [&str; 7] = [
     "secret",
 ];
 
+const NEEDLESS_TO_START: [&str; 4] = [
+    "serviceAccountName",
+    "serviceAccount",
+    "imagePullSecrets",
+    "csi",
+];
+
 pub fn check(host: Host, report: &mut Report) {
     for (name, manifest) in host.get(&MANIFESTS) {
         let path = host.entry_path(&MANIFESTS, &name);
@@ -29,7 +36,9 @@ pub fn check(host: Host, report: &mut Report) {
                 checks::manifest(pod, &path, report);
                 reference(&pod["spec"]).map(|field| {
                     let message = format!("a static pod cannot use `{field}`, which refers to an object of the API");
-                    Diagnostic::error(Code::InvalidManifest, message)
+                    let is_dropped = release::drops_static_pods_with_references(&host.get(&general::KUBERNETES_VERSION));
+                    let report = if is_dropped || !NEEDLESS_TO_START.contains(&field) { Diagnostic::error } else { Diagnostic::warning };
+                    report(Code::InvalidManifest, message)
                         .help("Use a `hostPath` volume or a plain value, or run it as a DaemonSet in `addons.manifests`.")
                 })
             }
