@@ -2,10 +2,11 @@
 import { expect } from '@playwright/test';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { ETCD_VERSIONS, needing } from '../promise/programs';
 import { test, type Bundle } from '../support/bundle';
 import { CONTROL_PLANE, ControlPlane } from '../support/control-plane';
 import { attempt, run } from '../support/process';
-import { KUBERNETES_VERSIONS, NEWEST } from '../support/tools';
+import { KUBERNETES_VERSIONS } from '../support/tools';
 import { webPod } from '../support/workloads';
 
 const ADDRESS = '10.77.0.11';
@@ -47,12 +48,14 @@ const IDENTITIES = {
   'addon-manager': { user: 'kubeloom:addon-manager', groups: ['system:masters'], may: ['* *'], mayNot: [] },
 };
 
-for (const kubernetesVersion of KUBERNETES_VERSIONS) {
-  const tag = kubernetesVersion === NEWEST ? [] : ['@full'];
-  test(`a control plane starts from the rendered units on ${kubernetesVersion}`, { tag }, async ({ bundle }) => {
+for (const [index, kubernetesVersion] of KUBERNETES_VERSIONS.entries()) {
+  // The newest with the newest, and so on back to the oldest etcd.
+  const version = ETCD_VERSIONS.at(index - KUBERNETES_VERSIONS.length) ?? ETCD_VERSIONS[0];
+  const title = `a control plane starts from the rendered units on ${kubernetesVersion} with etcd ${version}`;
+  test(title, needing(kubernetesVersion, version), async ({ bundle }) => {
     await bundle.render({
       kubernetesVersion,
-      etcd: { version: '3.5.16' },
+      etcd: { version },
       dns: { mode: 'host' },
       nodes: [{ name: 'cp1', address: ADDRESS, roles: ['control-plane', 'worker'] }],
     });

@@ -1,7 +1,11 @@
 import { test } from '@playwright/test';
-import { run } from '../support/process';
-import { REPOSITORY } from '../support/tools';
+import { cached, KUBERNETES_VERSIONS } from '../support/tools';
+import { ETCD_VERSIONS, needing, runTool } from './programs';
 
-test('the catalogue is what the real programs say', async () => {
-  await run(['cargo', 'run', '--quiet', '--locked', '--package=kubeloom-catalogue', 'check'], { cwd: REPOSITORY });
-});
+for (const [project, versions] of Object.entries({ kubernetes: KUBERNETES_VERSIONS, etcd: ETCD_VERSIONS })) {
+  for (const version of versions) {
+    test(`the catalogue is what the programs of ${project} ${version} say`, needing(version), async () => {
+      await runTool('catalogue', 'check', cached(`${project}-${version}`));
+    });
+  }
+}

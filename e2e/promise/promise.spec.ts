@@ -6,17 +6,21 @@ import { join } from 'node:path';
 import { test, type Bundle, type Description } from '../support/bundle';
 import { CONTROL_PLANE } from '../support/control-plane';
 import { run } from '../support/process';
-import { KUBERNETES_VERSIONS, REPOSITORY } from '../support/tools';
+import { FULL, KUBERNETES_VERSIONS, NEWEST } from '../support/tools';
+import { ETCD_VERSIONS, needing, NEWEST_ETCD, runTool } from './programs';
 import { refusals, servicesOf, withHost } from './trial';
 
-const [FIRST, LAST] = (process.env.KUBELOOM_SEEDS ?? (process.env.KUBELOOM_FULL ? '1-40' : '1-24'))
-  .split('-')
-  .map(Number);
-const GENERATOR = process.env.KUBELOOM_GENERATOR
-  ? [process.env.KUBELOOM_GENERATOR]
-  : ['cargo', 'run', '--quiet', '--locked', '--package=kubeloom-generator', '--'];
-/** Seeds take the four releases in turn, and so does this sample. */
-const isBooted = (seed: number) => seed <= 4 || seed % 41 === 0;
+/** These first seeds always run, and on the default programs. */
+const QUICK_SEEDS = 8;
+const [FIRST, LAST] = (process.env.KUBELOOM_SEEDS ?? `1-${FULL ? 29 : QUICK_SEEDS}`).split('-').map(Number);
+const KUBERNETES = process.env.KUBELOOM_KUBERNETES?.split(',') ?? (FULL ? KUBERNETES_VERSIONS : [NEWEST]);
+const ETCD = process.env.KUBELOOM_ETCD?.split(',') ?? (FULL ? ETCD_VERSIONS : [NEWEST_ETCD]);
+
+/** Later seeds take Kubernetes' releases in turn, and the next etcd after each round. */
+function versionsOf(seed: number): [string, string] {
+  if (seed <= QUICK_SEEDS) return [NEWEST, NEWEST_ETCD];
+  return [KUBERNETES[seed % KUBERNETES.length], ETCD[Math.floor(seed / KUBERNETES.length) % ETCD.length]];
+}
 
 /** The files that generated descriptions name as the user's own. */
 let own: string;
@@ -39,8 +43,6 @@ test.beforeAll(async () => {
 
 test.afterAll(() => rmSync(own, { recursive: true }));
 
-const generate = (...args: string[]) => run([...GENERATOR, ...args], { cwd: REPOSITORY });
-
 /** Each program runs once: on the first of `nodes` that has it. */
 async function refusalsIn(bundle: Bundle, nodes = bundle.nodes()): Promise<Record<string, string>> {
   const found: Record<string, string> = {};
@@ -58,11 +60,11 @@ const ends = (logs: Record<string, string>) =>
   Object.entries(logs).map(([service, log]) => `${service}: ${log.slice(-1200)}`);
 
 for (let seed = FIRST; seed <= LAST; seed++) {
-  const boots = isBooted(seed);
-  test(`seed ${seed}: the programs take the description${boots ? ', and its control plane works' : ''}`, async ({
-    bundle,
-  }) => {
-    const description = await generate(...(boots ? ['--bootable'] : []), String(seed));
+  const boots = seed % 20 === 1;
+  const versions = versionsOf(seed);
+  const outcome = `take the description${boots ? ', and its control plane works' : ''}`;
+  test(`seed ${seed}: ${versions.join(' and ')} ${outcome}`, needing(...versions), async ({ bundle }) => {
+    const description = await runTool('generator', ...(boots ? ['--bootable'] : []), String(seed), ...versions);
     await bundle.render(description);
     // A control plane runs every program, which is cheapest. Now and then the workers go first.
     const nodes = seed % 5 === 0 ? bundle.nodes().reverse() : bundle.nodes();
@@ -77,14 +79,16 @@ for (let seed = FIRST; seed <= LAST; seed++) {
   });
 }
 
-for (const kubernetesVersion of [KUBERNETES_VERSIONS[0], KUBERNETES_VERSIONS[3]]) {
-  test(`the trial fails on values that only the last validation of ${kubernetesVersion} refuses`, async ({
-    bundle,
-  }) => {
+for (const [kubernetesVersion, version] of [
+  [KUBERNETES_VERSIONS[0], ETCD_VERSIONS[0]],
+  [NEWEST, NEWEST_ETCD],
+]) {
+  const title = `the trial fails on values that only the last validation of ${kubernetesVersion} refuses`;
+  test(title, needing(kubernetesVersion, version), async ({ bundle }) => {
     const description: Description = {
       kubernetesVersion,
       nodes: [{ name: 'a', address: '192.168.1.10', roles: 'control-plane, worker' }],
-      etcd: { extraOpts: '--heartbeat-interval=500' },
+      etcd: { version, extraOpts: '--heartbeat-interval=500' },
       apiserver: { extraOpts: '--runtime-config=batch/v9=true' },
       controllerManager: { extraOpts: '--concurrent-job-syncs=0' },
       scheduler: { extraOpts: '--leader-elect-lease-duration=1s' },

@@ -6,14 +6,13 @@ import { join } from 'node:path';
 import type { Bundle } from '../support/bundle';
 import { ControlPlane } from '../support/control-plane';
 import { run } from '../support/process';
+import { inHost, program } from '../support/tools';
 import { commandLine } from '../support/unit';
 
 /** The first thing that each program says after it has validated all that it is given. */
 export const PAST_VALIDATION: Record<string, RegExp> = {
   etcd: /starting etcd server/,
-  // With some feature gates it first waits for etcd, which the trial does not run.
-  'kube-apiserver':
-    /validating admission controller\(s\) successfully|Using reconciler|storage factory: context deadline/,
+  'kube-apiserver': /validating admission controller\(s\) successfully|Using reconciler/,
   // These two go on to ask the apiserver, which the trial does not run.
   'kube-controller-manager': /Serving securely on|unable to load configmap based/,
   'kube-scheduler': /Serving securely on|unable to load configmap based/,
@@ -35,12 +34,34 @@ function unprivileged(host: ControlPlane, command: string[]): string[] {
   return [...enter, ...nobody, 'env', '-i', 'HOME=/tmp', ...command];
 }
 
+/**
+ * The apiserver waits for etcd before it sets up admission, and the description's may be on other hosts.
+ * This one listens on sockets, so it takes no port, and it ends with the host.
+ */
+function startSpareEtcd(host: ControlPlane): string {
+  const url = 'unix:///tmp/etcd-client';
+  const sockets = [`--listen-client-urls=${url}`, `--advertise-client-urls=${url}`, '--listen-peer-urls=unix:///tmp/etcd-peer'];
+  const etcd = [inHost(program('etcd', 'etcd')), '--data-dir=/tmp/etcd', '--unsafe-no-fsync', ...sockets];
+  const [enter, ...args] = unprivileged(host, etcd);
+  spawn(enter, args, { stdio: 'ignore' });
+  return url;
+}
+
+/** The unit's command line, less what depends on the world outside the trial. */
+function commandOf(host: ControlPlane, service: string): string[] {
+  const words = commandLine(readFileSync(join(host.root, `etc/systemd/system/${service}.service`), 'utf8'));
+  // A host's cgroups are for the installer to check, and this machine's may be of version 1.
+  if (service === 'kubelet') return [...words, '--fail-cgroupv1=false'];
+  if (service !== 'kube-apiserver') return words;
+  const url = startSpareEtcd(host);
+  return words.map((word) => word.replace(/(?<=^--etcd-servers=).*/, url));
+}
+
 /** What the program printed if it gave up, and nothing if it took all that it was given. */
 async function refusal(host: ControlPlane, service: string): Promise<string | undefined> {
-  const unit = readFileSync(join(host.root, `etc/systemd/system/${service}.service`), 'utf8');
-  const command = ['GOGC=off', 'GOMAXPROCS=1', 'ETCD_INITIAL_CLUSTER_STATE=new', ...commandLine(unit)];
-  const [program, ...args] = unprivileged(host, command);
-  const child = spawn(program, args, { detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const command = ['GOGC=off', 'GOMAXPROCS=1', 'ETCD_INITIAL_CLUSTER_STATE=new', ...commandOf(host, service)];
+  const [enter, ...args] = unprivileged(host, command);
+  const child = spawn(enter, args, { detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   let log = '';
   let isTaken = false;
   const stop = () => child.exitCode ?? child.signalCode ?? process.kill(-Number(child.pid), 'SIGKILL');

@@ -54,15 +54,15 @@ pub struct Release {
     pub minor: u16,
     pub newest_patch: u16,
     pub end_of_life: &'static str,
-    /// The version of this release that the tests boot, if any.
-    pub booted: Option<&'static str>,
+    /// The version of this release that the tests boot.
+    pub booted: &'static str,
 }
 
 const fn release(
     minor: u16,
     newest_patch: u16,
     end_of_life: &'static str,
-    booted: Option<&'static str>,
+    booted: &'static str,
 ) -> Release {
     Release {
         minor,
@@ -74,13 +74,13 @@ const fn release(
 
 /// Oldest first.
 pub const RELEASES: [Release; 7] = [
-    release(31, 14, "2025-11-11", Some("1.31.4")),
-    release(32, 13, "2026-02-28", Some("1.32.3")),
-    release(33, 13, "2026-06-28", Some("1.33.4")),
-    release(34, 13, "2026-10-27", Some("1.34.3")),
-    release(35, 12, "2027-02-28", Some("1.35.12")),
-    release(36, 8, "2027-06-28", Some("1.36.8")),
-    release(37, 3, "2027-10-28", Some("1.37.3")),
+    release(31, 14, "2025-11-11", "1.31.4"),
+    release(32, 13, "2026-02-28", "1.32.3"),
+    release(33, 13, "2026-06-28", "1.33.4"),
+    release(34, 13, "2026-10-27", "1.34.3"),
+    release(35, 12, "2027-02-28", "1.35.12"),
+    release(36, 8, "2027-06-28", "1.36.8"),
+    release(37, 3, "2027-10-28", "1.37.3"),
 ];
 pub const OLDEST: &Release = &RELEASES[0];
 pub const NEWEST: &Release = &RELEASES[RELEASES.len() - 1];

@@ -51,17 +51,23 @@ fn flags_are_known_and_typed() {
         kubelet: {extraOpts: --register-schedulable=false} => Error removed-flag .. in 1.34 .. kubelet.unschedulable
         kubernetesVersion: 1.35, kubelet: {extraOpts: --pod-infra-container-image=a} => Error removed-flag .. containerd.pauseImage
         kubernetesVersion: 1.37, kubelet: {extraOpts: --containerd=/a} => Error removed-flag .. in 1.37
-        kubernetesVersion: 1.36, apiserver: {extraOpts: --brand-new} => Warning unknown-flag
+        kubernetesVersion: 1.35, apiserver: {extraOpts: --brand-new} => Error unknown-flag
+        kubernetesVersion: 1.36, apiserver: {extraOpts: --brand-new} => Error unknown-flag
+        kubernetesVersion: 1.37.9, apiserver: {extraOpts: --brand-new} => Error unknown-flag
+        kubernetesVersion: 1.38.0, apiserver: {extraOpts: --brand-new}, checks: {ignore: unknown-release} => Warning unknown-flag
+        etcd: {version: 3.6.18, extraOpts: --brand-new} => Error unknown-flag
+        etcd: {extraOpts: --brand-new} => Error unknown-flag
+        etcd: {version: 3.8.0, extraOpts: --brand-new}, checks: {ignore: unknown-release} => Warning unknown-flag
         kubernetesVersion: 1.31.4, apiserver: {extraOpts: --emulation-forward-compatible=false} => Error unknown-flag .. comes in 1.33
-        kubelet: {extraOpts: --pod-infra-container-image=a} => Warning deprecated-flag .. gone in 1.35
+        kubernetesVersion: 1.34.3, kubelet: {extraOpts: --pod-infra-container-image=a} => Warning deprecated-flag .. gone in 1.35
         kubelet: {extraOpts: --max-pods=100} => Warning deprecated-flag .. kubelet.extraConfig.maxPods
         apiserver: {extraOpts: --event-ttl=2d} => Error wrong-type .. duration
         apiserver: {extraOpts: --watch-cache=no} => Error wrong-type .. `--watch-cache=false`
         apiserver: {extraOpts: --event-ttl=1h --event-ttl=2h} => Warning duplicate-key
         kubelet: {extraOpts: --eviction-hard=memory.available=1Gi} => Error wrong-type .. memory.available<500Mi
-        etcd: {version: 3.6.14, extraOpts: --enable-v2} => Error removed-flag .. in 3.6
-        etcd: {version: 3.7.1, extraOpts: --experimental-memory-mlock} => Error removed-flag .. `--memory-mlock`
-        etcd: {version: 3.6.14, extraOpts: --feature-gates=InitialCorruptCheck=true} => fine
+        etcd: {version: 3.6.18, extraOpts: --enable-v2} => Error removed-flag .. in 3.6
+        etcd: {version: 3.7.5, extraOpts: --experimental-memory-mlock} => Error removed-flag .. `--memory-mlock`
+        etcd: {version: 3.6.18, extraOpts: --feature-gates=InitialCorruptCheck=true} => fine
         etcd: {extraOpts: "--quota-backend-bytes=8589934592 --listen-metrics-urls=http://127.0.0.1:2381"} => fine
         apiserver: {extraOpts: --vendor=1}, checks: {force: [--vendor]} => fine
         kubelet: {extraOpts: --max-pods=100}, checks: {ignore: [deprecated-flag]} => fine
@@ -98,10 +104,10 @@ fn what_kubeloom_manages_is_left_to_its_options() {
 fn gates_follow_the_release() {
     assert_cases(
         r#"
-        featureGates: {InPlacePodVerticalScaling: true} => fine
+        kubernetesVersion: 1.34.3, featureGates: {InPlacePodVerticalScaling: true} => fine
         featureGates: {InPlacePodVerticalScalin: true} => Error unknown-gate featureGates.InPlacePodVerticalScalin: .. `InPlacePodVerticalScaling`
-        featureGates: {SidecarContainers: false} => Error locked-gate
-        featureGates: {SidecarContainers: true} => Warning deprecated-gate
+        kubernetesVersion: 1.34.3, featureGates: {SidecarContainers: false} => Error locked-gate
+        kubernetesVersion: 1.34.3, featureGates: {SidecarContainers: true} => Warning deprecated-gate
         kubernetesVersion: 1.32.3, featureGates: {SidecarContainers: false} => fine
         featureGates: [ValidatingAdmissionPolicy] => Error removed-gate .. in 1.32 .. always on
         featureGates: [PodSecurity] => Error removed-gate .. in 1.28
@@ -111,8 +117,8 @@ fn gates_follow_the_release() {
         kubelet: {extraConfig: {featureGates: {NodeSwap: false}}} => Error locked-gate kubelet.extraConfig.featureGates.NodeSwap
         apiserver: {extraOpts: --feature-gates=Nonsense=true} => Error unknown-gate
         featureGates: [Vendor], checks: {force: [Vendor]} => fine
-        featureGates: [MutatingAdmissionPolicy] => Error runtime-config .. admissionregistration.k8s.io/v1beta1=true
-        featureGates: [MutatingAdmissionPolicy], apiserver: {runtimeConfig: api/beta=true} => fine
+        kubernetesVersion: 1.34.3, featureGates: [MutatingAdmissionPolicy] => Error runtime-config .. admissionregistration.k8s.io/v1beta1=true
+        kubernetesVersion: 1.34.3, featureGates: [MutatingAdmissionPolicy], apiserver: {runtimeConfig: api/beta=true} => fine
     "#,
     );
 }
@@ -127,17 +133,95 @@ fn a_gate_that_waits_for_an_api_needs_the_apiserver_to_serve_it() {
         controllerManager: {featureGates: [CoordinatedLeaderElection]}, apiserver: {runtimeConfig: api/all=true} => Error runtime-config .. for the apiserver too
         controllerManager: {featureGates: [CoordinatedLeaderElection], leaderElect: false} => fine
         featureGates: [StorageVersionAPI] => Error runtime-config .. internal.apiserver.k8s.io/v1alpha1=true
-        featureGates: [PodCertificateRequest] => Error runtime-config .. certificates.k8s.io/v1alpha1=true
-        featureGates: [DRADeviceTaints] => Error runtime-config .. resource.k8s.io/v1alpha3=true
-        apiserver: {featureGates: {DynamicResourceAllocation: false}} => Error runtime-config apiserver.featureGates.DynamicResourceAllocation .. off for kube-scheduler
-        featureGates: {DynamicResourceAllocation: false} => fine
-        apiserver: {runtimeConfig: resource.k8s.io/v1=false} => Error runtime-config apiserver.runtimeConfig .. `DynamicResourceAllocation`
-        featureGates: [StorageVersionMigrator] => Warning runtime-config
+        kubernetesVersion: 1.34.3, featureGates: [PodCertificateRequest] => Error runtime-config .. certificates.k8s.io/v1alpha1=true
+        kubernetesVersion: 1.34.3, featureGates: [DRADeviceTaints] => Error runtime-config .. resource.k8s.io/v1alpha3=true
+        kubernetesVersion: 1.34.3, apiserver: {featureGates: {DynamicResourceAllocation: false}} => Error runtime-config apiserver.featureGates.DynamicResourceAllocation .. off for kube-scheduler
+        kubernetesVersion: 1.34.3, featureGates: {DynamicResourceAllocation: false} => fine
+        kubernetesVersion: 1.34.3, apiserver: {runtimeConfig: resource.k8s.io/v1=false} => Error runtime-config apiserver.runtimeConfig .. `DynamicResourceAllocation`
+        kubernetesVersion: 1.34.3, featureGates: [StorageVersionMigrator] => Warning runtime-config
         kubernetesVersion: 1.33.4, featureGates: [DRADeviceTaints] => fine
         kubernetesVersion: 1.33.4, featureGates: [ClusterTrustBundle] => fine
         kubernetesVersion: 1.32.3, featureGates: [ClusterTrustBundle] => Error runtime-config .. certificates.k8s.io/v1alpha1=true
         kubernetesVersion: 1.32.3, scheduler: {featureGates: [DynamicResourceAllocation]} => Error runtime-config .. for the apiserver too
         kubernetesVersion: 1.31.4, featureGates: [DRAControlPlaneController] => Error missing-value .. DynamicResourceAllocation
+    "#,
+    );
+}
+
+#[test]
+fn the_api_that_a_gate_waits_for_follows_the_release() {
+    assert_cases(
+        r#"
+        kubernetesVersion: 1.35, featureGates: [MutatingAdmissionPolicy] => Error runtime-config .. admissionregistration.k8s.io/v1beta1=true
+        kubernetesVersion: 1.36, featureGates: [MutatingAdmissionPolicy] => fine
+        kubernetesVersion: 1.35, featureGates: [DRADeviceTaints] => fine
+        kubernetesVersion: 1.35, featureGates: [DRADeviceTaints, DRADeviceTaintRules] => Error runtime-config .. resource.k8s.io/v1alpha3=true
+        kubernetesVersion: 1.36, featureGates: [DRADeviceTaintRules] => Error runtime-config .. resource.k8s.io/v1beta2=true
+        apiserver: {featureGates: {DRADeviceTaintRules: false}} => Error runtime-config .. off for kube-scheduler
+        kubernetesVersion: 1.36, featureGates: [PodCertificateRequest] => Error runtime-config .. certificates.k8s.io/v1beta1=true
+        apiserver: {runtimeConfig: certificates.k8s.io/v1=false} => Error runtime-config .. `PodCertificateRequest`
+        kubernetesVersion: 1.35, featureGates: [GenericWorkload] => fine
+        kubernetesVersion: 1.35, featureGates: [GenericWorkload, GangScheduling] => Error runtime-config .. scheduling.k8s.io/v1alpha1=true
+        kubernetesVersion: 1.36, apiserver: {featureGates: [GenericWorkload]} => Error runtime-config .. scheduling.k8s.io/v1alpha2=true
+        featureGates: [GenericWorkload] => Error runtime-config .. scheduling.k8s.io/v1beta1=true
+        featureGates: [GenericWorkload], apiserver: {runtimeConfig: api/beta=true} => fine
+        featureGates: [GenericWorkload, TopologyAwareWorkloadScheduling, CompositePodGroup], apiserver: {runtimeConfig: api/beta=true} => Error runtime-config .. scheduling.k8s.io/v1alpha3=true
+        featureGates: [DRAResourcePoolStatus] => Warning runtime-config
+        kubernetesVersion: 1.38.0, featureGates: [GenericWorkload], checks: {ignore: unknown-release} => Error runtime-config
+    "#,
+    );
+}
+
+#[test]
+fn rules_come_and_go_with_releases() {
+    assert_cases(
+        r#"
+        apiserver: {extraOpts: "--tls-curve-preferences=29,4588"} => fine
+        apiserver: {extraOpts: --tls-curve-preferences=30} => Error invalid-value .. `29`
+        kubelet: {extraConfig: {tlsCurvePreferences: [0]}} => Error invalid-value .. `29`
+        scheduler: {extraOpts: --min-compatibility-version=1.34} => fine
+        scheduler: {extraOpts: --min-compatibility-version=1.33} => Error invalid-value .. `1.34` to `1.37`
+        scheduler: {extraOpts: --min-compatibility-version=1.37 --emulated-version=1.36} => Error conflicting-options
+        kubernetesVersion: 1.33.4, scheduler: {extraOpts: --emulated-version=1.30} => Error invalid-value .. `1.31` to `1.33`
+        apiserver: {extraOpts: --max-requests-inflight=0} => fine
+        apiserver: {extraOpts: --max-requests-inflight=0 --max-mutating-requests-inflight=0} => Error missing-value
+        controllerManager: {extraOpts: "--controllers=*,-route"} => Error invalid-value .. removed in 1.37
+        kubernetesVersion: 1.36, controllerManager: {extraOpts: "--controllers=*,-route"} => fine
+        controllerManager: {extraOpts: --concurrent-resourceclaim-syncs=0} => Error invalid-value .. 1 or more
+        kubernetesVersion: 1.35, controllerManager: {featureGates: {StorageVersionMigrator: true, InOrderInformers: false}}, checks: {ignore: runtime-config} => Error .. `InOrderInformers`
+        kubelet: {extraConfig: {defaultPodSysctls: {net.core.somaxconn: "1024"}}} => Error missing-value .. `DefaultPodSysctls`
+        kubelet: {featureGates: [DefaultPodSysctls], extraConfig: {defaultPodSysctls: {net.core.somaxconn: "1024"}}} => fine
+        kubelet: {featureGates: [DefaultPodSysctls], extraConfig: {defaultPodSysctls: {vm.swappiness: "1"}}} => Error invalid-value .. `vm.swappiness`
+        kubelet: {extraConfig: {allowedUnsafeSysctls: [kernel.domainname]}} => fine
+        kubernetesVersion: 1.36, kubelet: {extraConfig: {allowedUnsafeSysctls: [kernel.domainname]}} => Error invalid-value
+        kubelet: {extraConfig: {memoryReservationPolicy: TieredReservation}} => fine
+        kubernetesVersion: 1.36, kubelet: {extraConfig: {memoryReservationPolicy: TieredReservation}} => Error missing-value .. `MemoryQoS`
+        kubernetesVersion: 1.36, kubelet: {extraConfig: {memoryThrottlingFactor: 0.5}} => fine
+        kubelet: {featureGates: {MemoryQoS: false}, extraConfig: {memoryThrottlingFactor: 0.5}} => Error missing-value .. `MemoryQoS`
+        kubelet: {featureGates: {MemoryQoS: false}, extraConfig: {memoryThrottlingFactor: 0.9}} => fine
+        proxy: {extraConfig: {nodePortAddresses: [primary, localhost]}} => fine
+        kubernetesVersion: 1.36, proxy: {extraConfig: {nodePortAddresses: [localhost]}} => Error invalid-value
+    "#,
+    );
+}
+
+#[test]
+fn etcd_has_rules_and_gates_of_its_own() {
+    assert_cases(
+        r#"
+        etcd: {extraOpts: --feature-gates=InitialCorruptChek=true} => Error unknown-gate .. `InitialCorruptCheck`
+        etcd: {extraOpts: --feature-gates=LeaseCheckpointPersist=true} => Error missing-value .. `LeaseCheckpoint`
+        etcd: {extraOpts: "--feature-gates=LeaseCheckpointPersist=true,LeaseCheckpoint=true"} => fine
+        etcd: {extraOpts: --feature-gates=AllAlpha=true} => fine
+        etcd: {extraOpts: --discovery-token=a} => Error missing-value
+        etcd: {extraOpts: --discovery-fallback=proxy} => Error invalid-value .. `exit`
+        etcd: {version: 3.5.16, extraOpts: --discovery-fallback=proxy} => fine
+        etcd: {extraOpts: --max-learners=0} => Error invalid-value .. 1 or more
+        etcd: {extraOpts: --enable-distributed-tracing --distributed-tracing-sampling-rate=-1} => Error invalid-value
+        etcd: {extraOpts: --v2-deprecation=not-yet}, checks: {ignore: deprecated-flag} => Error invalid-value
+        etcd: {version: 3.6.18, extraOpts: --experimental-corrupt-check-time=0s --corrupt-check-time=1h}, checks: {ignore: deprecated-flag} => Error conflicting-options .. old name
+        etcd: {version: 3.6.18, extraOpts: --experimental-initial-corrupt-check --feature-gates=InitialCorruptCheck=false}, checks: {ignore: deprecated-flag} => Error conflicting-options .. old name
+        etcd: {version: 3.6.18, extraOpts: --experimental-initial-corrupt-check --feature-gates=AllAlpha=true} => Warning deprecated-flag
     "#,
     );
 }
@@ -183,7 +267,7 @@ fn values_obey_the_programs_own_validation() {
         kubelet: {extraConfig: {kubeReserved: {memory: 1GB}}} => Error invalid-value .. quantity
         kubelet: {extraConfig: {cpuManagerPolicy: static}} => Error missing-value .. reservedSystemCPUs
         kubelet: {extraConfig: {cpuManagerPolicy: static, kubeReserved: {cpu: 500m}}} => fine
-        kubelet: {extraConfig: {enableSystemLogQuery: true}} => Error missing-value .. NodeLogQuery
+        kubernetesVersion: 1.34.3, kubelet: {extraConfig: {enableSystemLogQuery: true}} => Error missing-value .. NodeLogQuery
         kubelet: {extraOpts: --node-labels=node-role.kubernetes.io/worker=} => Error invalid-value .. kubelet.labels
         controllerManager: {extraOpts: --leader-elect-lease-duration=5s} => Error conflicting-options
         controllerManager: {extraOpts: "--controllers=*,bootstrapsigner,-ttl-controller"} => fine
@@ -196,7 +280,7 @@ fn values_obey_the_programs_own_validation() {
         apiserver: {disableAdmissionPlugins: LimitRange} => Error admission-plugin .. `LimitRanger`
         apiserver: {runtimeConfig: "authentication.k8s.io/v1beta1=true,batch/v1/cronjobs=false"} => fine
         apiserver: {runtimeConfig: batch/v2alpha1=true} => Error runtime-config
-        apiserver: {runtimeConfig: api/all=false}, featureGates: {DynamicResourceAllocation: false} => Error runtime-config .. no cluster works
+        kubernetesVersion: 1.34.3, apiserver: {runtimeConfig: api/all=false}, featureGates: {DynamicResourceAllocation: false} => Error runtime-config .. no cluster works
     "#,
     );
 }
@@ -227,7 +311,7 @@ fn values_with_a_syntax_of_their_own() {
         apiserver: {extraOpts: --emulated-version=1.20} => Error invalid-value
         apiserver: {extraOpts: --watch-cache-sizes=pods=100} => Error invalid-value .. pods#1000
         apiserver: {extraOpts: "--etcd-servers-overrides=/events=https://a:2379"} => Error invalid-value
-        apiserver: {extraOpts: "--etcd-servers-overrides=/events#https://a:2379 --watch-cache-sizes=pods#0 --cors-allowed-origins=^a$ --emulated-version=kube=1.33"} => fine
+        apiserver: {extraOpts: "--etcd-servers-overrides=/events#https://a:2379 --watch-cache-sizes=pods#0 --cors-allowed-origins=^a$ --emulated-version=kube=1.34"} => fine
         apiserver: {extraOpts: {egress-selector-config-file: }} => Error missing-value .. needs a value
         apiserver: {extraOpts: --authorization-config=/etc/authorizers.yaml} => fine
         apiserver: {authorizationMode: [ABAC]} => Error conflicting-options
@@ -242,8 +326,8 @@ fn values_with_a_syntax_of_their_own() {
         kubelet: {extraConfig: {kubeAPIBurst: 0}} => fine
         kubelet: {extraOpts: --help=false} => Error invalid-value .. stops
         etcd: {extraOpts: --enable-log-rotation} => Error missing-value .. log-outputs
-        etcd: {extraOpts: --v2-deprecation=write-only-skip-check} => Error invalid-value
-        etcd: {version: 3.6.14, extraOpts: --v2-deprecation=write-only-skip-check}, checks: {ignore: deprecated-flag} => fine
+        etcd: {version: 3.5.16, extraOpts: --v2-deprecation=write-only-skip-check} => Error invalid-value
+        etcd: {version: 3.6.18, extraOpts: --v2-deprecation=write-only-skip-check}, checks: {ignore: deprecated-flag} => fine
         kubelet: {extraConfig: {userNamespaces: {idsPerPod: 100000}}} => Error invalid-value .. multiple of 65536
         dns: {corefile: ".:53 {\n}"} => Error conflicting-options .. `.:10053 {`
         dns: {corefile: ". {\n}", port: 53} => fine

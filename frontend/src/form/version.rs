@@ -7,22 +7,13 @@ use shared::release::{RELEASES, Release};
 pub fn with_picker(binding: Binding, line: AnyView, effective: Memo<String>) -> AnyView {
     let today = String::from(js_sys::Date::new_0().to_iso_string());
     let entry = |release: &Release| {
-        let newest = format!("1.{}.{}", release.minor, release.newest_patch);
         let life = if *release.end_of_life < *today {
             "ended"
         } else {
             "ends"
         };
-        let proof = if release.booted.is_some() {
-            "booted"
-        } else {
-            "not booted"
-        };
-        let label = format!(
-            "1.{}: {proof}, life {life} {}",
-            release.minor, release.end_of_life
-        );
-        (release.booted.map_or(newest, str::to_owned), label)
+        let label = format!("1.{}: life {life} {}", release.minor, release.end_of_life);
+        (release.booted.to_owned(), label)
     };
     let mut entries: Vec<_> = RELEASES.iter().rev().map(entry).collect();
     let versions: Vec<String> = entries.iter().map(|(version, _)| version.clone()).collect();
@@ -45,7 +36,7 @@ pub fn with_picker(binding: Binding, line: AnyView, effective: Memo<String>) -> 
     view! {
         <div class="version">
             {line}
-            <select aria-label="Kubernetes release" title="Whether the tests boot each release, and its end of life" on:change=pick>
+            <select aria-label="Kubernetes release" title="Each release that the tests boot, and its end of life" on:change=pick>
                 {menu_entries(entries, chosen)}
             </select>
         </div>

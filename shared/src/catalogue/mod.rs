@@ -50,7 +50,7 @@ tables! {
     ETCD_GATES = "etcd-gates" of 3,
 }
 
-/// Each release, with the version whose programs were read, or else `published`.
+/// Each release, with the version whose programs were read.
 const SOURCES: &str = include_str!("../../catalogue/sources.tsv");
 
 /// What holds for one name through a run of releases.
@@ -126,29 +126,30 @@ impl Table {
 
     /// The table as one version has it. A version beyond the catalogue gets the nearest known.
     pub fn at(&'static self, version: &Version) -> View {
-        let mut view = View {
-            table: self,
-            minor: 0,
-            certainty: Certainty::Published,
+        let sources = SOURCES.lines().filter_map(|line| line.split_once('\t'));
+        let read = sources
+            .filter_map(|(_, source)| source.parse::<Version>().ok())
+            .filter(|read| read.major == self.major)
+            .reduce(|older, read| {
+                if version.is_at_least(read.major, read.minor) {
+                    read
+                } else {
+                    older
+                }
+            })
+            .unwrap_or_default();
+        let certainty = if version.is_at_least(read.major, read.minor + 1) {
+            Certainty::LaterRelease
+        } else if version.patch > read.patch {
+            Certainty::LaterPatch
+        } else {
+            Certainty::Measured
         };
-        for (release, source) in SOURCES.lines().filter_map(|line| line.split_once('\t')) {
-            let minor = minor_of(release).unwrap_or_default();
-            let is_ours = release
-                .split('.')
-                .next()
-                .and_then(|major| major.parse().ok())
-                == Some(self.major);
-            if is_ours && (view.minor == 0 || (self.major, minor) <= (version.major, version.minor))
-            {
-                view.minor = minor;
-                view.certainty = match source.parse::<Version>() {
-                    Ok(read) if version.patch <= read.patch => Certainty::Measured,
-                    Ok(_) => Certainty::LaterPatch,
-                    Err(()) => Certainty::Published,
-                };
-            }
+        View {
+            table: self,
+            minor: read.minor,
+            certainty,
         }
-        view
     }
 }
 
@@ -157,7 +158,8 @@ enum Certainty {
     Measured,
     /// The programs of an earlier patch were read. Patches sometimes bring a name from a later release.
     LaterPatch,
-    Published,
+    /// Newer than any release in the catalogue.
+    LaterRelease,
 }
 
 /// A table as one release has it.
@@ -216,7 +218,7 @@ impl View {
         match absence {
             Absence::Removed(_) => true,
             Absence::ComesIn(_) => self.certainty == Certainty::Measured,
-            Absence::Unknown => self.certainty != Certainty::Published,
+            Absence::Unknown => self.certainty != Certainty::LaterRelease,
         }
     }
 
@@ -286,13 +288,9 @@ mod tests {
 
     #[test]
     fn the_catalogue_and_the_list_of_releases_agree() {
-        let listed = RELEASES.iter().map(|release| {
-            format!(
-                "1.{}\t{}",
-                release.minor,
-                release.booted.unwrap_or("published")
-            )
-        });
+        let listed = RELEASES
+            .iter()
+            .map(|release| format!("1.{}\t{}", release.minor, release.booted));
         let sources = SOURCES.lines().filter(|line| line.starts_with("1."));
         assert_eq!(sources.collect::<Vec<_>>(), listed.collect::<Vec<_>>());
     }

@@ -1,6 +1,7 @@
 //! What the programs demand of values beyond their types, as `shared/catalogue/rules.txt` lists it.
 //!
-//! A line is `SUBJECTS VERB OBJECTS`, then perhaps `if TERM` or `until RELEASE`. A subject is a term:
+//! A line is `SUBJECTS VERB OBJECTS`, then perhaps `if TERM`, `since RELEASE` or `until RELEASE`.
+//! A subject is a term:
 //! `name` (it is set and not zero), `name=value`, `name=low..high`, or `gate:Name` (the gate is on).
 //! `name*5` compares five times the value. `Demand` has the verbs.
 
@@ -19,6 +20,8 @@ pub enum Demand {
     From,
     /// Each key of the map is one of these.
     Keys,
+    /// Each key of the map has this format.
+    KeysAre,
     /// Each key of the map is also a key of this other one.
     Matches,
     Below,
@@ -26,6 +29,8 @@ pub enum Demand {
     /// One of these terms holds.
     Needs,
     Excludes,
+    /// The subject is an old name of this flag or gate, and only one of them may be given.
+    Repeats,
     /// The program would do one thing and stop.
     Exits,
     /// No demand: the value that the other rules assume.
@@ -41,6 +46,7 @@ pub struct Rule {
     pub demand: Demand,
     pub object: &'static str,
     pub condition: Option<&'static str>,
+    since: u16,
     until: u16,
 }
 
@@ -53,21 +59,23 @@ fn read(line: &'static str) -> Option<impl Iterator<Item = Rule>> {
         "is" => Demand::Is,
         "from" => Demand::From,
         "keys" => Demand::Keys,
+        "keys-are" => Demand::KeysAre,
         "matches" => Demand::Matches,
         "below" => Demand::Below,
         "at-most" => Demand::AtMost,
         "needs" => Demand::Needs,
         "excludes" => Demand::Excludes,
+        "repeats" => Demand::Repeats,
         "exits" => Demand::Exits,
         "default" => Demand::Default,
         "field" => Demand::Field,
         _ => return None,
     };
     let (subjects, factor) = subjects.split_once('*').unwrap_or((subjects, "1"));
-    let until = if clause == "until" {
-        minor_of(argument)?
-    } else {
-        u16::MAX
+    let (since, until) = match clause {
+        "since" => (minor_of(argument)?, u16::MAX),
+        "until" => (0, minor_of(argument)?),
+        _ => (0, u16::MAX),
     };
     let condition = (clause == "if").then_some(argument);
     Some(subjects.split(',').map(move |subject| Rule {
@@ -76,6 +84,7 @@ fn read(line: &'static str) -> Option<impl Iterator<Item = Rule>> {
         demand,
         object,
         condition,
+        since,
         until,
     }))
 }
@@ -99,7 +108,7 @@ fn of(table: &Table) -> impl Iterator<Item = &'static Rule> {
 
 impl View {
     pub fn rules(self) -> impl Iterator<Item = &'static Rule> {
-        of(self.table).filter(move |rule| self.minor <= rule.until)
+        of(self.table).filter(move |rule| (rule.since..=rule.until).contains(&self.minor))
     }
 
     fn declared(self, name: &str, demand: Demand) -> Option<&'static str> {
@@ -133,14 +142,16 @@ impl View {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::catalogue::GATES;
+    use crate::catalogue::{ETCD_GATES, GATES};
 
     #[test]
     fn every_rule_is_read_and_speaks_of_names_that_exist() {
         for (tables, line) in headed_lines(TEXT) {
             let tables = tables.split(' ').map(|name| Table::named(name).unwrap());
             let exists = |term: &str| match term.strip_prefix("gate:") {
-                Some(gate) => !GATES.history(gate).is_empty(),
+                Some(gate) => [&GATES, &ETCD_GATES]
+                    .iter()
+                    .any(|table| !table.history(gate).is_empty()),
                 None => {
                     let name = term.split('=').next().unwrap().trim_end_matches(".cpu");
                     tables.clone().any(|table| !table.history(name).is_empty())
@@ -151,8 +162,8 @@ mod tests {
                     exists(rule.subject) && rule.condition.is_none_or(exists),
                     "{line}"
                 );
-                use Demand::{AtMost, Below, Excludes, Matches, Needs};
-                if [Needs, Excludes, Below, AtMost, Matches].contains(&rule.demand) {
+                use Demand::{AtMost, Below, Excludes, Matches, Needs, Repeats};
+                if [Needs, Excludes, Below, AtMost, Matches, Repeats].contains(&rule.demand) {
                     assert!(rule.object.split(',').all(exists), "{line}");
                 }
             }

@@ -1,25 +1,35 @@
-//! etcd's flags. Its help gives no types, so each flag is tried with values that tell them apart.
+//! etcd's flags and gates. Its help gives no types, so each flag is tried with values that tell them apart.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use regex_lite::Regex;
 
 use crate::sandbox;
 use crate::store::{Table, Tables, facts};
 
-/// The version of the etcd in `bin`, and its tables.
-pub fn measure(bin: &Path) -> Result<(String, Tables)> {
-    let answer = sandbox::run(bin, "etcd", &["--version"])?;
-    let version = answer
-        .strip_prefix("etcd Version: ")
-        .and_then(|rest| rest.lines().next());
-    let version = version.with_context(|| format!("etcd --version said: {answer}"))?;
-
+pub fn measure(bin: &Path) -> Result<Tables> {
     let help = sandbox::run(bin, "etcd", &["--help"])?;
+    ensure!(help.contains("--data-dir"), "etcd --help said: {help}");
+    Ok(Tables::from([
+        ("etcd".into(), flags(bin, &help)?),
+        ("etcd-gates".into(), gates(&help)?),
+    ]))
+}
+
+fn gates(help: &str) -> Result<Table> {
+    let gate = Regex::new(r"(\w+)=true\|false \((\w+) - default=(\w+)\)")?;
+    let rows = gate.captures_iter(help).map(|found| {
+        let default = if &found[3] == "true" { "on" } else { "off" };
+        (found[1].into(), facts(&[&found[2].to_lowercase(), default]))
+    });
+    Ok(rows.collect())
+}
+
+fn flags(bin: &Path, help: &str) -> Result<Table> {
     let entry = Regex::new(r"(?m)^ +--([\w-]+).*\n(.*)")?;
-    let entries = || entry.captures_iter(&help);
+    let entries = || entry.captures_iter(help);
     let hidden = include_str!("../hidden.tsv").lines();
     let hidden = hidden.filter_map(|row| row.strip_prefix("etcd\t")?.split('\t').next());
     let mut names: BTreeSet<String> = entries().map(|found| found[1].into()).collect();
@@ -34,7 +44,7 @@ pub fn measure(bin: &Path) -> Result<(String, Tables)> {
             flags.insert(name, facts(&[kind, "", status]));
         }
     }
-    Ok((version.into(), Tables::from([("etcd".into(), flags)])))
+    Ok(flags)
 }
 
 fn kind(bin: &Path, name: &str) -> Result<Option<&'static str>> {
@@ -44,6 +54,8 @@ fn kind(bin: &Path, name: &str) -> Result<Option<&'static str>> {
     let first = first.lines().next().unwrap_or_default();
     Ok(Some(if first.contains("not defined") {
         return Ok(None);
+    } else if name == "feature-gates" {
+        "{}bool"
     } else if first.starts_with("invalid boolean") {
         "bool"
     } else if first.contains("URL scheme") && !takes("*")? {

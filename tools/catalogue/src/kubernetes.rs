@@ -8,9 +8,7 @@ use memchr::memmem;
 use regex_lite::Regex;
 
 use crate::store::{Table, Tables, facts};
-use crate::{go_types, sandbox};
-
-pub const VERSIONS: [&str; 4] = ["1.31.4", "1.32.3", "1.33.4", "1.34.3"];
+use crate::{gates, go_types, sandbox};
 
 const PROGRAMS: [&str; 5] = [
     "kube-apiserver",
@@ -21,7 +19,7 @@ const PROGRAMS: [&str; 5] = [
 ];
 
 /// The program, the package and the type of each configuration file.
-pub const CONFIGURATIONS: [(&str, &str, &str); 2] = [
+const CONFIGURATIONS: [(&str, &str, &str); 2] = [
     ("kubelet", "v1beta1", "KubeletConfiguration"),
     ("kube-proxy", "v1alpha1", "KubeProxyConfiguration"),
 ];
@@ -48,9 +46,6 @@ pub fn measure(bin: &Path) -> Result<Tables> {
                 let list = between(&help, "All controllers: ", "\n")?;
                 tables.insert("controllers".into(), names(list, r"([\w-]+)")?);
             }
-            "kubelet" => {
-                tables.insert("gates".into(), gates(bin, &help)?);
-            }
             _ => {}
         }
     }
@@ -59,6 +54,7 @@ pub fn measure(bin: &Path) -> Result<Tables> {
         let fields = go_types::fields(&binary, &format!("{package}.{name}"))?;
         tables.insert(format!("{program}-config"), fields);
     }
+    tables.insert("gates".into(), gates::measure(bin)?);
     tables.insert("apis".into(), apis(&fs::read(bin.join("kube-apiserver"))?)?);
     Ok(tables)
 }
@@ -118,6 +114,7 @@ fn flag_kind(word: Option<&str>) -> &'static str {
         "ipport" => "ipport",
         "portRange" => "ports",
         "strings" | "stringArray" | "namedCertKey" | "[]v1.Taint" | "cidrs" => "[]string",
+        "int32Slice" => "[]int32",
         "mapStringString" | "stringToString" => "{}string",
         "colonSeparatedMultimapStringString" | "reserved-memory" => "[]string",
         _ => "string",
@@ -160,41 +157,6 @@ fn admission_plugins(help: &str) -> Result<Table> {
     Ok(rows.collect())
 }
 
-/// The help omits stable and deprecated gates, but a running scheduler's metrics list them all.
-const METRICS: &str = "
-    ./kube-scheduler --master=http://127.0.0.1:1 --leader-elect=false \
-        --authorization-always-allow-paths=/metrics >/dev/null 2>&1 &
-    until curl --silent --insecure --fail --noproxy '*' https://127.0.0.1:10259/metrics |
-        grep '^kubernetes_feature_enabled'; do sleep 0.2; done
-    kill -KILL $!";
-
-fn gates(bin: &Path, help: &str) -> Result<Table> {
-    let metric = Regex::new(r#"name="(\w+)",stage="(\w*)"\} ([01])"#)?;
-    let mut table = Table::new();
-    for gate in metric.captures_iter(&sandbox::script(bin, METRICS, &[])?) {
-        let (name, is_on) = (&gate[1], &gate[3] == "1");
-        let stage = match &gate[2] {
-            "" => "ga".into(),
-            stage => stage.to_lowercase(),
-        };
-        let is_listed = help.contains(&format!(" {name}=true|false"));
-        let is_locked = !is_listed && {
-            let flip = format!("--feature-gates={name}={}", !is_on);
-            let answer = sandbox::run(bin, "kubelet", &[&flip, "--config=/dev/null/none"])?;
-            ensure!(!answer.contains("unrecognized"), "{answer}");
-            answer.contains("feature is locked")
-        };
-        table.insert(name.into(), gate_facts(&stage, is_on, is_locked, ""));
-    }
-    ensure!(!table.is_empty(), "the scheduler served no metrics");
-    Ok(table)
-}
-
-pub fn gate_facts(stage: &str, is_on: bool, is_locked: bool, needs: &str) -> String {
-    let default = if is_on { "on" } else { "off" };
-    facts(&[stage, default, if is_locked { "locked" } else { "" }, needs])
-}
-
 /// The API versions that `--runtime-config` takes: each is a package of the apiserver.
 fn apis(binary: &[u8]) -> Result<Table> {
     let package = Regex::new(r"^(\w+)/(v\d\w*)\.addKnownTypes")?;
@@ -218,7 +180,7 @@ const API_PACKAGES: [&str; 3] = [
 ];
 
 /// The row of an API version, from the name of its package.
-pub fn api(package: &str, version: &str) -> Option<(String, String)> {
+fn api(package: &str, version: &str) -> Option<(String, String)> {
     let group = match package {
         "apidiscovery" => return None,
         "core" => return Some((version.into(), String::new())),

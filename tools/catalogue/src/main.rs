@@ -1,36 +1,33 @@
 //! Writes `shared/catalogue/`, or checks it. docs/releases.md has the procedure.
 
 mod etcd;
-mod go_source;
+mod gates;
 mod go_types;
 mod kubernetes;
-mod published;
 mod sandbox;
 mod store;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use store::{Catalogue, Release};
+use store::Catalogue;
 
-const USAGE: &str = "usage: kubeloom-catalogue write|check [UPSTREAM_FOLDER]";
+const USAGE: &str = "usage: kubeloom-catalogue write|check FOLDER...
+Each folder is named kubernetes-VERSION or etcd-VERSION, and has the programs in bin/.";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let (mode, upstream) = match arguments.as_slice() {
-        [mode] => (mode, None),
-        [mode, upstream] => (mode, Some(Path::new(upstream))),
-        _ => bail!(USAGE),
-    };
+    let (mode, installed) = arguments.split_first().context(USAGE)?;
     ensure!(mode == "write" || mode == "check", USAGE);
+    ensure!(!installed.is_empty(), USAGE);
 
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/catalogue");
     let mut catalogue = Catalogue::read(&folder)?;
-    measure(&mut catalogue)?;
-    if let Some(upstream) = upstream {
-        published::read(upstream, &mut catalogue)?;
+    for release in installed {
+        measure(Path::new(release), &mut catalogue)
+            .with_context(|| format!("reading {release}"))?;
     }
     for (name, text) in catalogue.files() {
         let path = folder.join(&name);
@@ -43,24 +40,16 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// Replaces what is recorded of each installable release by what its programs say.
-fn measure(catalogue: &mut Catalogue) -> Result<()> {
-    let cache = cache()?;
-    for version in kubernetes::VERSIONS {
-        let tables = kubernetes::measure(&cache.join(format!("kubernetes-{version}/bin")))
-            .with_context(|| format!("reading Kubernetes {version}, which ./dev installs"))?;
-        catalogue.record(version.parse::<Release>()?, version, tables);
-    }
-    let (version, tables) =
-        etcd::measure(&cache.join("etcd/usr/bin")).context("reading etcd, which ./dev installs")?;
-    catalogue.record(version.parse()?, &version, tables);
-    Ok(())
-}
-
-fn cache() -> Result<PathBuf> {
-    let base = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    let base = base.or_else(|| env::home_dir().map(|home| home.join(".cache")));
-    Ok(base.context("there is no home folder")?.join("kubeloom"))
+/// Replaces what is recorded of one release by what its programs say.
+fn measure(installed: &Path, catalogue: &mut Catalogue) -> Result<()> {
+    let name = installed.file_name().unwrap_or_default().to_string_lossy();
+    let bin = installed.join("bin");
+    let (version, tables) = match name.split_once('-') {
+        Some(("kubernetes", version)) => (version, kubernetes::measure(&bin)?),
+        Some(("etcd", version)) => (version, etcd::measure(&bin)?),
+        _ => bail!(USAGE),
+    };
+    catalogue.record(version, tables)
 }
 
 fn compare(name: &str, recorded: &str, measured: &str) -> Result<()> {

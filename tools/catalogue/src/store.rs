@@ -12,20 +12,13 @@ pub type Table = BTreeMap<String, String>;
 /// All that is known of one release, by the name of the table.
 pub type Tables = BTreeMap<String, Table>;
 
-/// Lists the releases, each with the version that was measured or else `PUBLISHED`.
+/// Lists the releases, each with the version that was measured.
 const SOURCES: &str = "sources";
-pub const PUBLISHED: &str = "published";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Release {
-    pub major: u32,
-    pub minor: u32,
-}
-
-impl Release {
-    pub fn with_minor(self, minor: u32) -> Self {
-        Self { minor, ..self }
-    }
+struct Release {
+    major: u32,
+    minor: u32,
 }
 
 impl FromStr for Release {
@@ -54,8 +47,9 @@ pub fn facts(columns: &[&str]) -> String {
 
 #[derive(Default)]
 pub struct Catalogue {
-    pub sources: BTreeMap<Release, String>,
-    pub releases: BTreeMap<Release, Tables>,
+    sources: BTreeMap<Release, String>,
+    /// Releases older than any source have only the gates that ended with them.
+    releases: BTreeMap<Release, Tables>,
 }
 
 impl Catalogue {
@@ -90,20 +84,18 @@ impl Catalogue {
             Some((_, last)) => last.parse()?,
         };
         for minor in first.minor..=last.minor {
-            self.table(first.with_minor(minor), table)
-                .insert(name.into(), facts.into());
+            let tables = self.releases.entry(Release { minor, ..first }).or_default();
+            let rows = tables.entry(table.into()).or_default();
+            rows.insert(name.into(), facts.into());
         }
         Ok(())
     }
 
-    pub fn table(&mut self, release: Release, name: &str) -> &mut Table {
-        let tables = self.releases.entry(release).or_default();
-        tables.entry(name.into()).or_default()
-    }
-
-    pub fn record(&mut self, release: Release, source: &str, tables: Tables) {
-        self.sources.insert(release, source.into());
+    pub fn record(&mut self, version: &str, tables: Tables) -> Result<()> {
+        let release = version.parse()?;
+        self.sources.insert(release, version.into());
         self.releases.insert(release, tables);
+        Ok(())
     }
 
     /// The newest release of the same project. Kubernetes' begin with 1, and etcd's with 3.

@@ -4,7 +4,7 @@
 use crate::Dice;
 use serde_json::{Map, Value, json};
 use shared::{
-    catalogue::{Kind, Row, Scalar, View, rules::Demand},
+    catalogue::{ETCD, ETCD_GATES, Kind, Row, Scalar, View, rules::Demand},
     value,
 };
 
@@ -64,7 +64,11 @@ pub fn config(dice: &mut Dice, view: View) -> Value {
 /// Whether these start depends on the host's cgroups.
 const NEED_THE_WORLD: [&str; 3] = ["failCgroupV1", "fail-cgroupv1", "singleProcessOOMKill"];
 /// These work in a unit, but a trial may not lock memory, nor wait for hours.
-const BEYOND_A_TRIAL: [&str; 2] = ["experimental-memory-mlock", "controller-start-interval"];
+const BEYOND_A_TRIAL: [&str; 3] = [
+    "experimental-memory-mlock",
+    "memory-mlock",
+    "controller-start-interval",
+];
 
 /// None for free text that no rule speaks of, which mostly names a file that would have to exist.
 fn of_row(dice: &mut Dice, view: View, row: &Row) -> Option<Value> {
@@ -83,6 +87,12 @@ fn of_row(dice: &mut Dice, view: View, row: &Row) -> Option<Value> {
         Kind::One(Scalar::Ports) => Some(dice.pick(&["20000-22767", "31000+100", "9-1"]).into()),
         Kind::One(Scalar::Text) => text(dice, view, row, Demand::In).map(Value::from),
         Kind::List("string") => text(dice, view, row, Demand::In).map(|item| json!([item])),
+        Kind::List("int32") => Some(json!([dice.pick(&[0, 23, 29, 30, 4588])])),
+        // Only etcd takes its gates as a flag alone.
+        Kind::Map("bool") if view.table.name == ETCD.name => {
+            let gate = dice.pick_ref(ETCD_GATES.rows());
+            Some(format!("{}={}", gate.name, dice.one_in(2)).into())
+        }
         Kind::Map("string") => {
             let key = text(dice, view, row, Demand::Keys)?;
             Some(json!({key: dice.pick(&["100Mi", "10%", "1", "30s", "1GB"])}))

@@ -5,7 +5,7 @@ mod extras;
 mod values;
 
 pub use dice::Dice;
-pub use values::Sampler;
+pub use values::{Sampler, Versions};
 
 use serde_json::{Value, json};
 use shared::{
@@ -23,13 +23,13 @@ pub fn is_accepted(description: &Value) -> bool {
 }
 
 /// A description that kubeloom accepts. Options are drawn at random, and each stays unless it is refused.
-pub fn generate(seed: u64, version: &str) -> Value {
-    draw(seed, version, false)
+pub fn generate(seed: u64, versions: Versions) -> Value {
+    draw(seed, versions, false)
 }
 
 /// As `generate`, for a control plane that can run alone: one host, and no file or server of the user's own.
-pub fn generate_bootable(seed: u64, version: &str) -> Value {
-    draw(seed, version, true)
+pub fn generate_bootable(seed: u64, versions: Versions) -> Value {
+    draw(seed, versions, true)
 }
 
 fn needs_others(spec: &Spec) -> bool {
@@ -46,9 +46,9 @@ fn needs_others(spec: &Spec) -> bool {
         || ELSEWHERE.iter().any(|ending| spec.key.ends_with(ending))
 }
 
-fn draw(seed: u64, version: &str, is_bootable: bool) -> Value {
-    let mut sampler = Sampler::new(seed, version);
-    let mut description = skeleton(&mut sampler.dice, version, is_bootable);
+fn draw(seed: u64, versions: Versions, is_bootable: bool) -> Value {
+    let mut sampler = Sampler::new(seed, versions);
+    let mut description = skeleton(&mut sampler.dice, versions, is_bootable);
     // Whether the kubelet starts with this one depends on the host, whose cgroups the installer checks.
     let is_barred = |spec: &Spec| {
         FIXED.contains(&spec.key)
@@ -110,7 +110,7 @@ pub fn with_option(
 }
 
 /// Nodes and address families, with nothing else set.
-fn skeleton(dice: &mut Dice, version: &str, is_bootable: bool) -> Value {
+fn skeleton(dice: &mut Dice, versions: Versions, is_bootable: bool) -> Value {
     let families = dice.pick(&[&[4][..], &[4], &[4], &[6], &[4, 6], &[6, 4]]);
     let of_families = |ipv4: &str, ipv6: &str| -> Value {
         families
@@ -135,8 +135,8 @@ fn skeleton(dice: &mut Dice, version: &str, is_bootable: bool) -> Value {
         })
     });
     json!({
-        "kubernetesVersion": version,
-        "etcd": {"version": values::ETCD},
+        "kubernetesVersion": versions.kubernetes,
+        "etcd": {"version": versions.etcd},
         "nodes": nodes.collect::<Value>(),
         "clusterCidr": of_families("10.244.0.0/16", "fd00:10:244::/56"),
         "groups": {"some": {}},

@@ -1,25 +1,22 @@
-//! Prints the description for a seed, as JSON. The seed also picks the release.
+//! Prints the description for a seed, as JSON.
 
-use kubeloom_generator::{generate, generate_bootable};
-use shared::release::RELEASES;
+use kubeloom_generator::{Versions, generate, generate_bootable};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let Some(Ok(seed)) = arguments.last().map(|seed| seed.parse::<u32>()) else {
-        eprintln!("usage: kubeloom-generator [--bootable] SEED");
-        return ExitCode::from(2);
-    };
-    let versions: Vec<&str> = RELEASES
-        .iter()
-        .filter_map(|release| release.booted)
-        .collect();
-    let version = versions[seed as usize % versions.len()];
-    let draw = if arguments[0] == "--bootable" {
-        generate_bootable
-    } else {
-        generate
-    };
-    println!("{}", draw(seed.into(), version));
-    ExitCode::SUCCESS
+    let is_bootable = arguments.first().is_some_and(|first| first == "--bootable");
+    if let [seed, kubernetes, etcd] = &arguments[usize::from(is_bootable)..]
+        && let Ok(seed) = seed.parse()
+    {
+        let draw = if is_bootable {
+            generate_bootable
+        } else {
+            generate
+        };
+        println!("{}", draw(seed, Versions { kubernetes, etcd }));
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("usage: kubeloom-generator [--bootable] SEED KUBERNETES_VERSION ETCD_VERSION");
+    ExitCode::from(2)
 }

@@ -8,14 +8,19 @@ use shared::{
     release::Version,
 };
 
-/// The etcd that `./dev` installs.
-pub const ETCD: &str = "3.5.16";
-
 const AWKWARD: &str = r#"50% of $HOME; "it's" \here"#;
+
+/// The programs that a description is for.
+#[derive(Clone, Copy)]
+pub struct Versions<'a> {
+    pub kubernetes: &'a str,
+    pub etcd: &'a str,
+}
 
 pub struct Sampler {
     pub dice: Dice,
-    version: Version,
+    kubernetes: Version,
+    etcd: Version,
 }
 
 /// Whether the option's contents go to a program unread, but for the catalogue's checks.
@@ -24,10 +29,11 @@ pub fn is_passed_on(spec: &Spec) -> bool {
 }
 
 impl Sampler {
-    pub fn new(seed: u64, version: &str) -> Self {
+    pub fn new(seed: u64, versions: Versions) -> Self {
         Self {
             dice: Dice::new(seed),
-            version: version.parse().unwrap_or_default(),
+            kubernetes: versions.kubernetes.parse().unwrap_or_default(),
+            etcd: versions.etcd.parse().unwrap_or_default(),
         }
     }
 
@@ -37,10 +43,10 @@ impl Sampler {
 
     fn view(&self, table: &'static Table) -> View {
         let is_etcd = table.name == catalogue::ETCD.name;
-        table.at(&if is_etcd {
-            ETCD.parse().unwrap_or_default()
+        table.at(if is_etcd {
+            &self.etcd
         } else {
-            self.version.clone()
+            &self.kubernetes
         })
     }
 

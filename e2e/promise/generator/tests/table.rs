@@ -1,7 +1,7 @@
 //! Properties of the whole option table.
 #![cfg(test)]
 
-use kubeloom_generator::{Sampler, generate, is_accepted, with_option};
+use kubeloom_generator::{Sampler, Versions, generate, is_accepted, with_option};
 use serde_json::{Value, json};
 use shared::{
     analyse,
@@ -11,7 +11,12 @@ use shared::{
     cluster::{Settings, options::KUBERNETES_VERSION},
     components::etcd,
     option, pki,
-    release::RELEASES,
+    release::{DEFAULT_ETCD, DEFAULT_KUBERNETES, RELEASES},
+};
+
+const DEFAULTS: Versions = Versions {
+    kubernetes: DEFAULT_KUBERNETES,
+    etcd: DEFAULT_ETCD,
 };
 
 /// Options that steer the checks, and not the files.
@@ -76,7 +81,7 @@ fn output(description: &Value, key: &str) -> Option<Vec<String>> {
 fn changing_any_option_changes_the_output() {
     let bases = bases();
     assert!(bases.iter().all(is_accepted));
-    let mut sampler = Sampler::new(1, "1.34.3");
+    let mut sampler = Sampler::new(1, DEFAULTS);
     let options: Vec<_> = option::all().collect();
     let mut changes_it = |spec: &option::Spec| {
         bases.iter().cycle().take(120).any(|base| {
@@ -114,10 +119,14 @@ fn kubeloom_writes_no_deprecated_or_unknown_flag_or_field_for_any_release() {
     let mut checked = 0;
     for (release, etcd) in RELEASES
         .iter()
-        .zip(["3.5.16", "3.6.14", "3.7.1"].iter().cycle())
+        .zip(["3.5.16", "3.6.18", "3.7.5"].iter().cycle())
     {
         let version = format!("1.{}.{}", release.minor, release.newest_patch);
-        let generated = (0..4).map(|seed| generate(seed + u64::from(release.minor) * 4, &version));
+        let versions = Versions {
+            kubernetes: &version,
+            etcd,
+        };
+        let generated = (0..4).map(|seed| generate(seed + u64::from(release.minor) * 4, versions));
         for mut description in bases().into_iter().chain(generated) {
             description["kubernetesVersion"] = version.as_str().into();
             description["etcd"]["version"] = (*etcd).into();
@@ -152,7 +161,7 @@ fn kubeloom_writes_no_deprecated_or_unknown_flag_or_field_for_any_release() {
 #[test]
 fn the_pinned_description_gives_the_same_bundle() {
     for seed in 0..12 {
-        let analysis = analyse(&generate(seed, "1.34.3").to_string());
+        let analysis = analyse(&generate(seed, DEFAULTS).to_string());
         let first: Vec<_> = bundle::files(analysis.accepted().unwrap()).collect();
         let pinned = &first
             .iter()

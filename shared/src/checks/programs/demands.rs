@@ -118,6 +118,14 @@ impl Given<'_> {
         }
     }
 
+    /// Whether a flag or gate is given at all, whatever its value.
+    fn names(&self, term: &str) -> bool {
+        match term.strip_prefix("gate:") {
+            Some(gate) => self.gates.set.contains_key(gate),
+            None => self.settings.contains_key(term),
+        }
+    }
+
     pub fn place(&self, term: &str) -> Option<Path> {
         match term.strip_prefix("gate:") {
             Some(gate) => self.gates.place(gate),
@@ -142,7 +150,9 @@ impl Given<'_> {
         let mut terms = [rule.subject].into_iter().chain(rule.object.split(','));
         match rule.demand {
             Demand::Default | Demand::Field => None,
-            Demand::In | Demand::Is | Demand::From | Demand::Keys => self.value(rule),
+            Demand::In | Demand::Is | Demand::From | Demand::Keys | Demand::KeysAre => {
+                self.value(rule)
+            }
             _ => {
                 let place = terms.find_map(|term| self.place(term))?;
                 Some(self.relation(rule)?.at(place))
@@ -154,7 +164,10 @@ impl Given<'_> {
     fn value(&self, rule: &Rule) -> Option<Diagnostic> {
         let setting = self.settings.get(rule.subject)?;
         let path = setting.path.as_ref()?;
-        let mut items = setting.items.iter();
+        let mut items = match rule.demand {
+            Demand::Keys | Demand::KeysAre => setting.keys.iter(),
+            _ => setting.items.iter(),
+        };
         let (item, help) = match rule.demand {
             Demand::From => {
                 let view = Table::named(rule.object)?.at(self.version);
@@ -170,15 +183,10 @@ impl Given<'_> {
                     .0,
                 );
             }
-            Demand::Is => items.find_map(|item| {
+            Demand::Is | Demand::KeysAre => items.find_map(|item| {
                 Some((item, formats::refusal(rule.object, item, self.version)?))
             })?,
             _ => {
-                let mut items = if rule.demand == Demand::Keys {
-                    setting.keys.iter()
-                } else {
-                    items
-                };
                 let item =
                     items.find(|item| !rule.object.split(',').any(|wanted| fits(item, wanted)))?;
                 (
@@ -270,6 +278,10 @@ impl Given<'_> {
                         .help(format!("Add it to {object}.")),
                 )
             }
+            Demand::Repeats if self.names(rule.subject) && self.names(rule.object) => conflict(
+                format!("{program} does not start with both {subject} and {object}"),
+                "Remove the first, which is the old name of the second.",
+            ),
             _ if !self.holds(rule.subject) => None,
             _ if rule
                 .subject

@@ -34,6 +34,10 @@ pub fn refusal(format: &str, text: &str, version: &Version) -> Option<String> {
             is_range || text == "primary",
             "ranges such as `10.0.0.0/8`, or `primary`",
         ),
+        "cidr-or-keyword" => (
+            is_range || ["primary", "localhost", "all"].contains(&text),
+            "ranges such as `10.0.0.0/8`, or `primary`, `localhost` or `all`",
+        ),
         "cpus" => (
             text.split(',').all(is_cpu_span),
             "numbers of CPUs, such as `0-1,4`",
@@ -52,7 +56,11 @@ pub fn refusal(format: &str, text: &str, version: &Version) -> Option<String> {
         ),
         "recent-release" => (
             is_recent_release(text, version),
-            "this release or one of the three before it, such as `1.31`",
+            &*format!(
+                "a release from `1.{}` to `1.{}`",
+                oldest_emulated(version),
+                version.minor
+            ),
         ),
         "id-blocks" => (
             text.parse::<i64>().is_ok_and(|ids| ids % 65536 == 0),
@@ -77,7 +85,7 @@ pub fn refusal(format: &str, text: &str, version: &Version) -> Option<String> {
             "a whole number or a duration, such as `8` or `30m`",
         ),
         "sysctl" => (
-            is_namespaced_sysctl(text),
+            is_namespaced_sysctl(text, version),
             "a sysctl that pods have their own of: `net.*`, `kernel.shm*`, `kernel.msg*`, `kernel.sem` or `fs.mqueue.*`",
         ),
         "vmodule" => (
@@ -92,13 +100,18 @@ pub fn refusal(format: &str, text: &str, version: &Version) -> Option<String> {
     (!is_taken && !text.is_empty()).then(|| format!("Write {wanted}."))
 }
 
+/// Programs emulate three releases back, but none before 1.31.
+fn oldest_emulated(version: &Version) -> u16 {
+    version.minor.saturating_sub(3).max(31)
+}
+
 fn is_recent_release(text: &str, version: &Version) -> bool {
     let minor = text
         .trim_start_matches("kube=")
         .trim_start_matches('v')
         .strip_prefix("1.");
     let minor = minor.and_then(|minor| minor.parse::<u16>().ok());
-    minor.is_some_and(|minor| (version.minor.saturating_sub(3)..=version.minor).contains(&minor))
+    minor.is_some_and(|minor| (oldest_emulated(version)..=version.minor).contains(&minor))
 }
 
 fn is_cpu_span(text: &str) -> bool {
@@ -106,17 +119,14 @@ fn is_cpu_span(text: &str) -> bool {
     matches!((first.parse::<u32>(), last.parse::<u32>()), (Ok(first), Ok(last)) if first <= last)
 }
 
-fn is_namespaced_sysctl(text: &str) -> bool {
-    const GROUPS: [&str; 7] = [
+fn is_namespaced_sysctl(text: &str, version: &Version) -> bool {
+    let name = text.replace('/', ".");
+    let is_in = |groups: &[&str]| groups.iter().any(|group| name.starts_with(group));
+    is_in(&[
         "net.",
         "kernel.shm",
         "kernel.msg",
         "kernel.sem",
         "fs.mqueue.",
-        "kernel.domainname",
-        "user.",
-    ];
-    GROUPS
-        .iter()
-        .any(|group| text.replace('/', ".").starts_with(group))
+    ]) || version.is_at_least(1, 37) && is_in(&["kernel.domainname", "user."])
 }

@@ -8,13 +8,14 @@ use crate::{
     },
     diagnostic::{Code, Diagnostic, Report},
     path::Path,
+    release::{OLDEST, RELEASES},
 };
 
 struct Wait {
     gate: &'static str,
     group: &'static str,
-    /// From 1.31 to 1.34. Empty where nothing waits.
-    versions: [&'static str; 4],
+    /// One for each release, oldest first. Empty where nothing waits.
+    versions: [&'static str; RELEASES.len()],
     /// Each program that waits, with a term of the rules that must hold as well.
     programs: &'static [(&'static str, Option<&'static str>)],
     /// Whether the whole program waits, or only the gate's own feature.
@@ -22,27 +23,55 @@ struct Wait {
 }
 
 #[rustfmt::skip]
-const WAITS: [Wait; 10] = [
-    Wait { gate: "MultiCIDRServiceAllocator", group: "networking.k8s.io", versions: ["v1beta1", "v1beta1", "", ""],
-        programs: &[(APISERVER, None)], stalls: true },
-    Wait { gate: "MutatingAdmissionPolicy", group: "admissionregistration.k8s.io", versions: ["", "v1alpha1", "v1alpha1", "v1beta1"],
-        programs: &[(APISERVER, None)], stalls: true },
-    Wait { gate: "DynamicResourceAllocation", group: "resource.k8s.io", versions: ["v1alpha3", "v1beta1", "v1beta1", "v1"],
-        programs: &[(APISERVER, None), (SCHEDULER, None)], stalls: true },
-    Wait { gate: "DRADeviceTaints", group: "resource.k8s.io", versions: ["", "", "v1alpha3", "v1alpha3"],
-        programs: &[(SCHEDULER, Some("gate:DynamicResourceAllocation"))], stalls: true },
-    Wait { gate: "StorageVersionAPI", group: "internal.apiserver.k8s.io", versions: ["v1alpha1"; 4],
-        programs: &[(APISERVER, Some("gate:APIServerIdentity"))], stalls: true },
-    Wait { gate: "CoordinatedLeaderElection", group: "coordination.k8s.io", versions: ["v1alpha1", "v1alpha2", "v1beta1", "v1beta1"],
-        programs: &[(APISERVER, None), (CONTROLLERS, Some("leader-elect")), (SCHEDULER, Some("leader-elect"))], stalls: true },
-    Wait { gate: "PodCertificateRequest", group: "certificates.k8s.io", versions: ["", "", "", "v1alpha1"],
-        programs: &[(APISERVER, None)], stalls: true },
-    Wait { gate: "ClusterTrustBundle", group: "certificates.k8s.io", versions: ["", "v1alpha1", "", ""],
-        programs: &[(CONTROLLERS, None)], stalls: true },
-    Wait { gate: "VolumeAttributesClass", group: "storage.k8s.io", versions: ["v1beta1", "v1beta1", "v1beta1", ""],
-        programs: &[(APISERVER, None)], stalls: false },
-    Wait { gate: "StorageVersionMigrator", group: "storagemigration.k8s.io", versions: ["v1alpha1"; 4],
-        programs: &[(CONTROLLERS, None)], stalls: false },
+const WAITS: [Wait; 16] = [
+    Wait { gate: "MultiCIDRServiceAllocator", group: "networking.k8s.io", stalls: true,
+        versions: ["v1beta1", "v1beta1", "", "", "", "", ""],
+        programs: &[(APISERVER, None)] },
+    Wait { gate: "MutatingAdmissionPolicy", group: "admissionregistration.k8s.io", stalls: true,
+        versions: ["", "v1alpha1", "v1alpha1", "v1beta1", "v1beta1", "", ""],
+        programs: &[(APISERVER, None)] },
+    Wait { gate: "DynamicResourceAllocation", group: "resource.k8s.io", stalls: true,
+        versions: ["v1alpha3", "v1beta1", "v1beta1", "v1", "v1", "v1", "v1"],
+        programs: &[(APISERVER, None), (SCHEDULER, None)] },
+    Wait { gate: "DRADeviceTaints", group: "resource.k8s.io", stalls: true,
+        versions: ["", "", "v1alpha3", "v1alpha3", "", "", ""],
+        programs: &[(SCHEDULER, Some("gate:DynamicResourceAllocation"))] },
+    Wait { gate: "DRADeviceTaintRules", group: "resource.k8s.io", stalls: true,
+        versions: ["", "", "", "", "v1alpha3", "v1beta2", "v1"],
+        programs: &[(SCHEDULER, None)] },
+    Wait { gate: "StorageVersionAPI", group: "internal.apiserver.k8s.io", stalls: true,
+        versions: ["v1alpha1"; 7],
+        programs: &[(APISERVER, Some("gate:APIServerIdentity"))] },
+    Wait { gate: "CoordinatedLeaderElection", group: "coordination.k8s.io", stalls: true,
+        versions: ["v1alpha1", "v1alpha2", "v1beta1", "v1beta1", "v1beta1", "v1beta1", "v1beta1"],
+        programs: &[(APISERVER, None), (CONTROLLERS, Some("leader-elect")), (SCHEDULER, Some("leader-elect"))] },
+    Wait { gate: "PodCertificateRequest", group: "certificates.k8s.io", stalls: true,
+        versions: ["", "", "", "v1alpha1", "v1beta1", "v1beta1", "v1"],
+        programs: &[(APISERVER, None)] },
+    Wait { gate: "ClusterTrustBundle", group: "certificates.k8s.io", stalls: true,
+        versions: ["", "v1alpha1", "", "", "", "", ""],
+        programs: &[(CONTROLLERS, None)] },
+    Wait { gate: "GenericWorkload", group: "scheduling.k8s.io", stalls: true,
+        versions: ["", "", "", "", "v1alpha1", "", ""],
+        programs: &[(SCHEDULER, Some("gate:GangScheduling"))] },
+    Wait { gate: "GenericWorkload", group: "scheduling.k8s.io", stalls: true,
+        versions: ["", "", "", "", "", "v1alpha2", ""],
+        programs: &[(APISERVER, None)] },
+    Wait { gate: "GenericWorkload", group: "scheduling.k8s.io", stalls: true,
+        versions: ["", "", "", "", "", "v1alpha2", "v1beta1"],
+        programs: &[(CONTROLLERS, Some("gate:WorkloadWithJob")), (SCHEDULER, None)] },
+    Wait { gate: "CompositePodGroup", group: "scheduling.k8s.io", stalls: true,
+        versions: ["", "", "", "", "", "", "v1alpha3"],
+        programs: &[(SCHEDULER, None)] },
+    Wait { gate: "VolumeAttributesClass", group: "storage.k8s.io", stalls: false,
+        versions: ["v1beta1", "v1beta1", "v1beta1", "", "", "", ""],
+        programs: &[(APISERVER, None)] },
+    Wait { gate: "StorageVersionMigrator", group: "storagemigration.k8s.io", stalls: false,
+        versions: ["v1alpha1", "v1alpha1", "v1alpha1", "v1alpha1", "v1beta1", "v1beta1", "v1"],
+        programs: &[(CONTROLLERS, None)] },
+    Wait { gate: "DRAResourcePoolStatus", group: "resource.k8s.io", stalls: false,
+        versions: ["", "", "", "", "", "v1alpha3", "v1alpha3"],
+        programs: &[(CONTROLLERS, None)] },
 ];
 
 /// An API that the apiserver does not serve.
@@ -89,7 +118,7 @@ pub fn check(subject: &Subject, given: &Given, missing: &mut Vec<Missing>, repor
 }
 
 fn missing_from(apiserver: &Given, wait: &'static Wait) -> Option<Missing> {
-    let index = usize::from(apiserver.version.minor).checked_sub(31)?;
+    let index = usize::from(apiserver.view.minor.checked_sub(OLDEST.minor)?);
     let version = wait.versions.get(index).filter(|it| !it.is_empty())?;
     let api = format!("{}/{version}", wait.group);
     let lacks_gate = apiserver.gates.state(wait.gate) == Some(false);

@@ -34,12 +34,22 @@ const INSECURE: [(&str, &str); 8] = [
 ];
 
 /// The short names that `--controllers` takes beside the catalogue's.
-const CONTROLLER_ALIASES: &str = "attachdetach bootstrapsigner cloud-node-lifecycle clusterrole-aggregation cronjob \
+const CONTROLLER_ALIASES: &str = "attachdetach bootstrapsigner clusterrole-aggregation cronjob \
     csrapproving csrcleaner csrsigning daemonset deployment disruption endpoint endpointslice endpointslicemirroring \
     ephemeral-volume garbagecollector horizontalpodautoscaling job legacy-service-account-token-cleaner namespace \
     nodeipam nodelifecycle persistentvolume-binder persistentvolume-expander podgc pv-protection pvc-protection \
-    replicaset replicationcontroller resource-claim-controller resourcequota root-ca-cert-publisher route service \
+    replicaset replicationcontroller resource-claim-controller resourcequota root-ca-cert-publisher \
     serviceaccount serviceaccount-token statefulset storage-version-gc svm tokencleaner ttl ttl-after-finished *";
+
+/// A short name goes with its controller, and these controllers are not in every release.
+fn long_name(name: &str) -> &str {
+    match name {
+        "cloud-node-lifecycle" => "cloud-node-lifecycle-controller",
+        "route" => "node-route-controller",
+        "service" => "service-lb-controller",
+        name => name,
+    }
+}
 
 pub fn check(subject: &Subject, given: &Given, report: &mut Report) {
     for (term, message) in INSECURE {
@@ -106,8 +116,9 @@ fn controllers(subject: &Subject, setting: &Setting, path: &Path, report: &mut R
         view.get(name).is_some() || CONTROLLER_ALIASES.split(' ').any(|alias| alias == *name)
     };
     if let Some(text) = names
-        .filter(|name| !is_known(name))
-        .find(|name| !subject.is_forced(name))
+        .filter(|name| !subject.is_forced(name))
+        .map(long_name)
+        .find(|name| !is_known(name))
     {
         report.add(
             Name {
