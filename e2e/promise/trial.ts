@@ -36,12 +36,16 @@ function unprivileged(host: ControlPlane, command: string[]): string[] {
 
 /**
  * The apiserver waits for etcd before it sets up admission, and the description's may be on other hosts.
- * This one listens on sockets, so it takes no port, and it ends with the host.
+ * This one ends with the host.
  */
 function startSpareEtcd(host: ControlPlane): string {
-  const url = 'unix:///tmp/etcd-client';
-  const sockets = [`--listen-client-urls=${url}`, `--advertise-client-urls=${url}`, '--listen-peer-urls=unix:///tmp/etcd-peer'];
-  const etcd = [inHost(program('etcd', 'etcd')), '--data-dir=/tmp/etcd', '--unsafe-no-fsync', ...sockets];
+  const url = 'http://127.0.0.2:23790';
+  const urls = [
+    `--listen-client-urls=${url}`,
+    `--advertise-client-urls=${url}`,
+    '--listen-peer-urls=unix:///tmp/etcd-peer',
+  ];
+  const etcd = [inHost(program('etcd', 'etcd')), '--data-dir=/tmp/etcd', '--unsafe-no-fsync', ...urls];
   const [enter, ...args] = unprivileged(host, etcd);
   spawn(enter, args, { stdio: 'ignore' });
   return url;
