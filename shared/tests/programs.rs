@@ -230,7 +230,10 @@ fn etcd_has_rules_and_gates_of_its_own() {
 fn a_node_is_held_to_its_own_release() {
     let old = "{name: b, address: 192.168.1.11, roles: worker, kubernetesVersion: 1.31.4}";
     let nodes = NODES.replace("}]", &format!("}}, {old}]"));
-    let found = analyse(&format!("{nodes}\nfeatureGates: [EnvFiles]")).diagnostics;
+    let found = analyse(&format!(
+        "{nodes}\nkubernetesVersion: 1.34.3\nfeatureGates: [EnvFiles]"
+    ))
+    .diagnostics;
     assert_eq!(found.len(), 1, "{found:?}");
     assert!(
         found[0]
@@ -361,11 +364,11 @@ fn containerd_is_spared_the_usual_pasted_mistakes() {
         r#"
         containerd: {extraConfig: {disabled_plugins: [cri]}} => Error missing-component
         containerd: {extraConfig: {plugins: {cri: {a: b}}}} => Error invalid-value .. full name
-        containerd: {version: 2.1.4, extraConfig: {version: 2}} => Error managed-flag
-        containerd: {version: 2.1.4, extraConfig: {plugins: {io.containerd.grpc.v1.cri: {sandbox_image: a}}}} => Warning ineffective-option
-        containerd: {version: 2.1.4, extraConfig: {plugins: {io.containerd.grpc.v1.cri: {stream_server_port: "0"}}}} => fine
-        containerd: {version: 1.7.24, extraConfig: {plugins: {io.containerd.grpc.v1.cri: {registry: {mirrors: {docker.io: {}}}}}}} => Error managed-flag .. registryMirrors
-        containerd: {version: 1.7.24, extraConfig: {plugins: {io.containerd.grpc.v1.cri: {containerd: {runtimes: {runc: {options: {SystemdCgroup: false}}}}}}}} => Error managed-flag .. cgroupDriver
+        kubernetesVersion: 1.34.3, containerd: {version: 2.1.4, extraConfig: {version: 2}} => Error managed-flag
+        kubernetesVersion: 1.34.3, containerd: {version: 2.1.4, extraConfig: {plugins: {io.containerd.grpc.v1.cri: {sandbox_image: a}}}} => Warning ineffective-option
+        kubernetesVersion: 1.34.3, containerd: {version: 2.1.4, extraConfig: {plugins: {io.containerd.grpc.v1.cri: {stream_server_port: "0"}}}} => fine
+        kubernetesVersion: 1.34.3, containerd: {version: 1.7.24, extraConfig: {plugins: {io.containerd.grpc.v1.cri: {registry: {mirrors: {docker.io: {}}}}}}} => Error managed-flag .. registryMirrors
+        kubernetesVersion: 1.34.3, containerd: {version: 1.7.24, extraConfig: {plugins: {io.containerd.grpc.v1.cri: {containerd: {runtimes: {runc: {options: {SystemdCgroup: false}}}}}}}} => Error managed-flag .. cgroupDriver
     "#,
     );
 }
