@@ -15,7 +15,6 @@ pub static COMPONENT: Component = Component {
     check_host: checks::host,
     build,
     common,
-    ..Component::EMPTY
 };
 
 const NAME: &str = "flannel";
