@@ -11,6 +11,8 @@ pub enum Failure {
     Refused(String),
     /// A wrong call or an I/O failure. Status 2.
     Broken(String),
+    /// A signal came before anything was changed. Status 130.
+    Interrupted,
     /// Whoever read our output, such as `head`, has had enough.
     ClosedPipe,
 }
@@ -21,6 +23,7 @@ impl Failure {
     pub fn report(self) -> ExitCode {
         let (status, message) = match self {
             Self::ClosedPipe => (0, None),
+            Self::Interrupted => (130, Some("interrupted. Nothing was changed.".to_owned())),
             Self::Reported => (1, None),
             Self::Refused(message) => (1, Some(message)),
             Self::Broken(message) => (2, Some(message)),

@@ -3,7 +3,7 @@
 use crate::{
     failure::{At, Failure, Outcome},
     render::now,
-    store::Stored,
+    store::{self, Stored},
 };
 use shared::{
     Analysis, Context, bundle, cluster::Cluster, diagnostic::Diagnostic, limits, link, pki, text,
@@ -19,6 +19,10 @@ pub struct Input {
     pub name: String,
     pub path: Option<PathBuf>,
     pub text: String,
+    /// The bundle whose description this is.
+    pub bundle: Option<PathBuf>,
+    /// Whether that bundle was named, and not only its cluster.yaml.
+    pub is_whole_bundle: bool,
     /// Why the bytes are no text, if they are not.
     refusal: Option<Diagnostic>,
 }
@@ -39,28 +43,34 @@ impl Input {
             let text = link::decode(link).map_err(|cause| Failure::Refused(cause.to_string()))?;
             return Ok(Self::from_bytes("the link", None, text.as_bytes()));
         }
-        if crate::store::is_zip(argument) {
-            let description = Stored::open(argument, None)?
-                .description
-                .ok_or("this is not a bundle")
-                .at(argument)?;
-            return Ok(Self::from_bytes(
-                &argument.display().to_string(),
-                None,
-                description.as_bytes(),
-            ));
+        if store::is_zip(argument) {
+            let description = Stored::open(argument, None)?.contents.description;
+            let description = description.ok_or("this is not a bundle").at(argument)?;
+            return Ok(Self {
+                bundle: Some(argument.to_owned()),
+                is_whole_bundle: true,
+                ..Self::from_bytes(
+                    &argument.display().to_string(),
+                    None,
+                    description.as_bytes(),
+                )
+            });
         }
         let path = if argument.is_dir() {
             argument.join(bundle::DESCRIPTION)
         } else {
             argument.to_owned()
         };
+        let folder = path
+            .ends_with(bundle::DESCRIPTION)
+            .then(|| store::folder_of(&path).to_owned());
+        let _lock = folder.as_deref().map(store::settle).transpose()?;
         let bytes = fs::File::open(&path).and_then(read_limited).at(&path)?;
-        Ok(Self::from_bytes(
-            &path.display().to_string(),
-            Some(path),
-            &bytes,
-        ))
+        Ok(Self {
+            bundle: folder.filter(|folder| store::was_rendered(folder)),
+            is_whole_bundle: argument.is_dir(),
+            ..Self::from_bytes(&path.display().to_string(), Some(path), &bytes)
+        })
     }
 
     pub fn from_bytes(name: &str, path: Option<PathBuf>, bytes: &[u8]) -> Self {
@@ -72,6 +82,8 @@ impl Input {
             name: name.to_owned(),
             path,
             text,
+            bundle: None,
+            is_whole_bundle: false,
             refusal,
         }
     }

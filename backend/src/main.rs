@@ -3,6 +3,7 @@
 mod commands;
 mod failure;
 mod input;
+mod lineage;
 mod render;
 mod server;
 mod store;

@@ -33,6 +33,8 @@ pub fn entropy() -> Outcome<Entropy> {
 
 pub struct Job<'a> {
     pub cluster: &'a Cluster,
+    /// Everything outside `nodes/`, `secrets/` and the lock.
+    pub common: &'a [File],
     pub issuer: Option<&'a Issuer<'a>>,
     /// A server leaves the other cores to other requests.
     pub uses_all_cores: bool,
@@ -46,9 +48,8 @@ impl Job<'_> {
         mut write: impl FnMut(&File) -> Outcome,
         host_done: impl Fn(),
     ) -> Outcome<BTreeSet<String>> {
-        bundle::common_files(self.cluster)
-            .iter()
-            .try_for_each(&mut write)?;
+        let sums = bundle::checksums(self.common);
+        self.common.iter().chain(&sums).try_for_each(&mut write)?;
         let mut missing = BTreeSet::new();
         let mut write_host = |host: Result<Issued, pki::Error>| -> Outcome {
             let host = host?;
@@ -80,7 +81,9 @@ impl Job<'_> {
                 .try_for_each(|host| write_host(self.host(host)))?;
         }
         if let Some(issuer) = self.issuer {
-            issuer.finish()?.iter().try_for_each(write)?;
+            let files = issuer.finish()?;
+            let sums = bundle::checksums(&files);
+            files.iter().chain(&sums).try_for_each(write)?;
         }
         Ok(missing)
     }
@@ -93,6 +96,7 @@ impl Job<'_> {
             .transpose()?
             .unwrap_or_default();
         all.files.extend(bundle::files_of(&artifacts));
+        all.files.extend(bundle::checksums(&all.files));
         Ok(all)
     }
 }

@@ -5,7 +5,10 @@ use crate::{
     input::Input,
 };
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use shared::{bundle::Step, diagnostic::Diagnostic};
+use shared::{
+    bundle::Step,
+    diagnostic::{Code, Diagnostic},
+};
 use std::{
     fmt::Display,
     io::{self, IsTerminal, Write},
@@ -90,7 +93,9 @@ fn snippet<'a>(input: &'a Input, problem: &'a Diagnostic) -> Group<'a> {
             .id(problem.code.as_str()),
     );
     let path = problem.path.to_string();
-    match (excerpt(&input.text, problem), problem.line) {
+    // The line would carry the secret into a log.
+    let line = excerpt(&input.text, problem).filter(|_| problem.code != Code::SecretData);
+    match (line, problem.line) {
         (Some((line, span)), Some(number)) => {
             let caret = AnnotationKind::Primary
                 .span(span)

@@ -52,7 +52,7 @@ fn ways(store: Store, text: &str) -> AnyView {
         ),
         None => way(
             "File",
-            "This cluster is too large for a link. Send it as a file.",
+            "This cluster is too large for a link, or holds a secret. Send it as a file.",
             ui::button("", format!("Save {file}"), move || open::save(store)),
         ),
     });

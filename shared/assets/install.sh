@@ -24,8 +24,8 @@ fi
 . "$BUNDLE/common/helpers/lib"
 # shellcheck source=helpers/etcd-lib
 . "$BUNDLE/common/helpers/etcd-lib"
-for part in report options description ledger checks expectations packages guards download binaries files system \
-  hosts-file selinux units phases etcd firewall apply health status uninstall membership restore; do
+for part in report options description ledger checks expectations packages guards keys download binaries files system \
+  hosts-file selinux units phases etcd firewall apply health status uninstall membership restore defragment; do
   # shellcheck source=/dev/null
   . "$BUNDLE/common/installer/$part.sh"
 done
@@ -45,9 +45,11 @@ main() {
     uninstall) uninstall_node ;;
     drain) drain_node "$TARGET" ;;
     uncordon) uncordon_node "$TARGET" ;;
+    admit) admit_node "$TARGET" ;;
     remove-node) remove_node "$TARGET" ;;
     remove-member) remove_member "$TARGET" ;;
     snapshot) take_snapshot ;;
+    defragment) defragment_etcd ;;
     restore) restore_snapshot "$TARGET" ;;
   esac
 }

@@ -5,6 +5,7 @@ use crate::{
     cluster::{Cluster, Settings, options::IGNORED_WARNINGS},
     description,
     diagnostic::{Diagnostic, Report},
+    limits::Room,
     text,
 };
 
@@ -39,7 +40,7 @@ impl From<Diagnostic> for Analysis {
 pub struct Context<'a> {
     /// Begins with the date, as `2027-01-31`. While it is empty, no release has ended.
     pub today: &'a str,
-    /// The cluster as it was last rendered. It keeps its versions, and its nodes their subnets.
+    /// The cluster as it was last rendered. It keeps its versions, its nodes their subnets, and those that left stay out.
     pub earlier: Option<&'a Cluster>,
     /// Whether subnets are handed out anew all the same.
     pub moves_subnets: bool,
@@ -50,8 +51,22 @@ pub fn analyse(text: &str) -> Analysis {
 }
 
 pub fn analyse_in(text: &str, context: Context) -> Analysis {
-    match text::parse_all(text) {
+    let mut analysis = match text::parse_all(text) {
         Ok(documents) => analyse_parsed(text, documents, context),
+        Err(refusal) => refusal.into(),
+    };
+    let may_outgrow = text.len() + description::MOST_PIN_BYTES > Room::DESCRIPTION.bytes;
+    if let Some(cluster) = analysis.accepted().filter(|_| may_outgrow) {
+        let refusal = description::pinned_text(text, cluster).err();
+        analysis.diagnostics.extend(refusal);
+    }
+    analysis
+}
+
+/// For what kubeloom itself wrote, which may be larger than what it was given.
+pub(crate) fn analyse_rendered(text: &str) -> Analysis {
+    match text::parse_all_within(text, Room::LOCK) {
+        Ok(documents) => analyse_parsed(text, documents, Context::default()),
         Err(refusal) => refusal.into(),
     }
 }
@@ -69,6 +84,7 @@ pub fn analyse_parsed(text: &str, documents: Vec<text::Node>, context: Context) 
     let mut cluster = description::decode(&root, &mut report);
     if let Some(earlier) = context.earlier {
         description::keep_versions(&mut cluster, &root, earlier, &mut report);
+        description::note_removed_nodes(&mut cluster, earlier);
     }
     let settled = context.earlier.filter(|_| !context.moves_subnets);
     cluster.assign_subnets(&settled.map(Cluster::subnets).unwrap_or_default());

@@ -11,3 +11,24 @@ pub const NESTING: usize = 64;
 pub const RENDERED_BYTES: u64 = 2 << 30;
 /// Enough for one problem on every node.
 pub const DIAGNOSTICS: usize = NODES;
+/// Bytes of a description in normal form, which is indented and spells out every list.
+pub const NORMAL_BYTES: u64 = 64 << 20;
+
+/// How much a text may hold.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub bytes: usize,
+    pub values: usize,
+}
+
+impl Room {
+    pub const DESCRIPTION: Self = Self {
+        bytes: DESCRIPTION_BYTES,
+        values: VALUES,
+    };
+    /// Enough for the normal form of any description, indented once more and with its escapes.
+    pub const LOCK: Self = Self {
+        bytes: 4 * NORMAL_BYTES as usize,
+        values: DESCRIPTION_BYTES,
+    };
+}

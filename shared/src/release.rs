@@ -143,6 +143,32 @@ impl Project {
         })
     }
 
+    /// For each release from which a host may come to this version, its oldest patch that will do.
+    pub fn predecessors(self, version: &Version) -> Vec<Version> {
+        let this = (version.major, version.minor);
+        let first_of = |(major, minor)| Version {
+            major,
+            minor,
+            ..Version::default()
+        };
+        let before = [
+            (version.major, version.minor.saturating_sub(1)),
+            (1, 6),
+            (1, 7),
+            (2, 0),
+        ];
+        let mut found = vec![first_of(this)];
+        for mut earlier in before.map(first_of) {
+            if self.successors(&earlier).contains(&this) && !found.contains(&earlier) {
+                if self == Self::Etcd {
+                    earlier.patch = last_patch_needed_of_etcd(&earlier);
+                }
+                found.push(earlier);
+            }
+        }
+        found
+    }
+
     /// The releases that may follow one, oldest first: the next, and for containerd also the next with long-term support.
     pub fn successors(self, version: &Version) -> Vec<(u16, u16)> {
         match (self, version.major, version.minor) {
@@ -178,6 +204,19 @@ pub fn oldest_containerd(kubernetes: &Version) -> (u16, u16) {
         36 => (2, 2),
         _ => (2, 3),
     }
+}
+
+/// A kubelet may catch up with the API in one step.
+pub fn kubelet_predecessors(kubelet: &Version) -> Vec<Version> {
+    let first_of = |minor| Version {
+        major: 1,
+        minor,
+        ..Version::default()
+    };
+    (kubelet.minor.saturating_sub(4)..=kubelet.minor)
+        .rev()
+        .map(first_of)
+        .collect()
 }
 
 /// cri-tools has a release for each of Kubernetes.

@@ -108,6 +108,6 @@ fn of_kind(kind: Kind) -> Value {
             json!({"type": ["object", "array", "string", "null"]})
         }
         Kind::Object => json!({"type": ["object", "null"]}),
-        Kind::Manifest => json!({"type": ["object", "array", "boolean"]}),
+        Kind::Manifest => json!({"type": ["object", "array", "boolean", "string"]}),
     }
 }

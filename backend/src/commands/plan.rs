@@ -1,14 +1,16 @@
 use crate::{
-    failure::{At, Failure, Outcome},
+    failure::{Failure, Outcome},
     input::Input,
+    lineage::{self, Lineage},
     render::entropy,
     store::{self, Stored},
     terminal,
 };
 use shared::{
+    bundle::Shipping,
     cluster::Cluster,
     pki::{self, Replaced},
-    plan::{self, Action, NodeChange},
+    plan::{self, Action, Commands, NodeChange},
     syntax::shell,
 };
 use std::{
@@ -31,36 +33,45 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Outcome {
-    let bundle = bundle_at(&options.old, options.secrets.as_deref())?;
+    let is_bundle = options.old.is_dir() || store::is_zip(&options.old);
+    let open = || Stored::open(&options.old, options.secrets.as_deref());
+    let bundle = is_bundle.then(open).transpose()?;
     let old = running(&options.old, bundle.as_ref())?;
     let input = Input::read(&options.new)?;
+    let is_lockless = |old: &Stored| old.contents.earlier.lock.is_none();
     if bundle
         .as_ref()
-        .is_some_and(|old| old.earlier.lock.is_none() && old.is_described_by(input.path.as_deref()))
+        .is_some_and(|old| is_lockless(old) && old.is_described_by(input.path.as_deref()))
     {
         let message = "this bundle has no cluster.lock, so nothing says what cluster.yaml held when it was rendered. Compare with a copy from then.";
         return Err(Failure::Refused(message.to_owned()));
     }
     let analysis = input.analyse_after(Some(&old), false);
     let replaced = match bundle.as_ref().zip(analysis.accepted()) {
-        Some((bundle, cluster)) => replaced_secrets(bundle, &options.new, cluster)?,
+        Some((bundle, cluster)) => replaced_secrets(bundle, &input, cluster)?,
         None => Replaced::new(),
     };
     // The steps are run from the bundle's folder.
-    let source = input
-        .path
-        .as_ref()
-        .and_then(|path| path.canonicalize().ok())
-        .unwrap_or_else(|| options.new.clone());
-    let mut render = format!(
-        "kubeloom render {} -o .",
-        shell::word(&source.to_string_lossy())
+    let whole = |path: &Path| {
+        path.canonicalize()
+            .unwrap_or_else(|_| path.to_owned())
+            .to_string_lossy()
+            .into_owned()
+    };
+    let secrets = options.secrets.as_deref().map(whole);
+    let mut render = format!("kubeloom render {} -o .", shell::word(&whole(&options.new)));
+    render.extend(
+        secrets
+            .iter()
+            .map(|folder| format!(" --secrets {}", shell::word(folder))),
     );
-    if let Some(folder) = &options.secrets {
-        let folder = folder.canonicalize().at(folder)?;
-        render += &format!(" --secrets {}", shell::word(&folder.to_string_lossy()));
-    }
-    let plan = plan::plan(&old, &analysis, &input.text, &render, &replaced);
+    let commands = Commands {
+        render: &render,
+        shipping: Shipping {
+            secrets: secrets.as_deref(),
+        },
+    };
+    let plan = plan::plan(&old, &analysis, &input.text, commands, &replaced);
     if options.json {
         terminal::print_json(&plan)?;
         return if plan.diagnostics.iter().any(|problem| problem.is_error()) {
@@ -87,27 +98,25 @@ pub fn run(options: &Options) -> Outcome {
     ))
 }
 
-fn bundle_at(path: &Path, secrets: Option<&Path>) -> Outcome<Option<Stored>> {
-    let is_bundle = path.is_dir() || store::is_zip(path);
-    is_bundle.then(|| Stored::open(path, secrets)).transpose()
-}
-
-/// A trial issue shows what a render would renew, and what `new` has renewed already.
-fn replaced_secrets(old: &Stored, new: &Path, cluster: &Cluster) -> Outcome<Replaced> {
-    let Some(ca) = old.ca_key() else {
+/// A trial issue shows what a render would renew, and what the new bundle has renewed already.
+fn replaced_secrets(old: &Stored, new: &Input, cluster: &Cluster) -> Outcome<Replaced> {
+    let source = lineage::source_of(new, &old.path)?;
+    let Lineage { earlier, secrets } = Lineage::of(old, source.as_ref(), new)?;
+    if !old.has_keys() {
+        if earlier.lock.is_some() {
+            terminal::say(
+                "warning: this cluster's keys are not at hand, so the plan leaves out renewed certificates, and its steps need them. Name their folder with `--secrets DIR`.",
+            );
+        }
         return Ok(Replaced::new());
-    };
-    let successor = bundle_at(new, None)?.filter(|new| new.ca_key() == Some(ca));
-    let Stored {
-        secrets, earlier, ..
-    } = successor.as_ref().unwrap_or(old);
-    let issued = pki::issue(cluster, secrets, earlier.lock.as_ref(), entropy()?)?;
-    Ok(pki::replaced(&old.secrets, &issued.into_secrets()))
+    }
+    let issued = pki::issue(cluster, &secrets, earlier.lock.as_ref(), entropy()?)?;
+    Ok(pki::replaced(&old.contents.secrets, &issued.into_secrets()))
 }
 
 /// For a bundle, that is what was last rendered into it, whatever its cluster.yaml says by now.
 fn running(path: &Path, bundle: Option<&Stored>) -> Outcome<Cluster> {
-    if let Some(cluster) = bundle.and_then(|bundle| bundle.earlier.cluster.clone()) {
+    if let Some(cluster) = bundle.and_then(|bundle| bundle.contents.earlier.cluster.clone()) {
         return Ok(cluster);
     }
     let input = Input::read(path)?;

@@ -1,21 +1,19 @@
-use super::save;
+use super::save::{self, Keys};
 use crate::{
     failure::{Failure, Outcome},
     input::Input,
+    lineage::{self, Lineage},
     render::entropy,
     store::{self, Stored},
     terminal::{self, count, say},
 };
 use shared::{
-    bundle::{self, File},
-    cluster::Cluster,
-    description, edit,
-    pki::Issuer,
+    bundle::{self, Described},
+    description,
+    pki::{self, Issuer},
     plan,
 };
 use std::path::PathBuf;
-
-const UNRENDERED: &str = "cluster.unrendered.yaml";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -26,7 +24,7 @@ pub struct Options {
     /// Make no keys, and leave any that are there as they are
     #[arg(long, conflicts_with_all = ["new_secrets", "secrets"])]
     no_secrets: bool,
-    /// Start another cluster with new CAs, where the lock names keys that are not at hand
+    /// Start another cluster with new CAs, though a lock or the given bundle has others
     #[arg(long)]
     new_secrets: bool,
     /// Keep the keys in this folder instead of the bundle's secrets/
@@ -39,86 +37,67 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Outcome {
     let input = Input::read(&options.file)?;
-    let mut stored = Stored::open(&options.output, options.secrets.as_deref())?;
-    if options.new_secrets {
-        forget_keys(&mut stored)?;
-    }
-    let earlier = stored
-        .earlier
-        .cluster
-        .as_ref()
-        .filter(|_| !options.new_secrets);
-    let analysis = input.analyse_after(earlier, options.force);
+    let source = lineage::source_of(&input, &options.output)?;
+    let stored = Stored::claim(&options.output, options.secrets.as_deref())?;
+    let Lineage { earlier, secrets } = match options.new_secrets {
+        true => Lineage::anew(&stored, source.as_ref())?,
+        false => Lineage::of(&stored, source.as_ref(), &input)?,
+    };
+    let (old, lock) = (earlier.cluster.as_ref(), earlier.lock.as_ref());
+    let analysis = input.analyse_after(old, options.force);
     terminal::show(&input, &analysis.diagnostics)?;
     let cluster = analysis.accepted().ok_or(Failure::Reported)?;
-    if let Some(old) = earlier.filter(|_| !options.force) {
+    if let Some(old) = old.filter(|_| !options.force) {
         terminal::show(&input, &plan::refusals(old, &analysis, &input.text)).map_err(|_| {
             Failure::Refused("this change would break the running cluster. If it was never installed, pass `--force`.".to_owned())
         })?;
     }
 
-    let open_issuer = || {
-        Ok::<_, Failure>(Issuer::open(
-            cluster,
-            &stored.secrets,
-            stored.earlier.lock.as_ref(),
-            entropy()?,
-        )?)
+    let issuer;
+    let keys = if options.no_secrets {
+        Keys::Untouched(lock.map(|lock| lock.without_keys(old, cluster)))
+    } else {
+        issuer = Issuer::open(cluster, &secrets, lock, entropy()?)?;
+        Keys::Issued(&issuer)
     };
-    let issuer = (!options.no_secrets).then(open_issuer).transpose()?;
-    let own = own_description(&input, &stored, cluster);
-    save::write(&stored, cluster, issuer.as_ref(), own.as_slice())?;
-    if own.is_some_and(|file| file.path == UNRENDERED) {
-        say(format_args!(
-            "warning: the bundle's cluster.yaml had edits that were never rendered. They are now in {UNRENDERED}."
-        ));
-    }
+    let pinned = &description::pinned_text(&input.text, cluster)
+        .map_err(|problem| Failure::Refused(problem.message))?;
+    pin_linked_description(&stored, &input, pinned)?;
+    let source = &input.text;
+    save::write(&stored, cluster, Described { source, pinned }, &keys)?;
 
-    let keys = match (&issuer, stored.ca_key().is_some()) {
-        (None, true) if store::is_zip(&stored.path) => "which still holds the keys that it had",
-        (None, _) => "without making keys",
-        (Some(_), true) => "under its existing CAs",
-        (Some(_), false) => "with new keys, which exist nowhere else: back them up",
+    let keys = match (options.no_secrets, pki::has_keys(&secrets)) {
+        (true, _) if stored.has_keys() && store::is_zip(&stored.path) => {
+            "which still holds the keys that it had"
+        }
+        (true, _) => "without making keys",
+        (false, true) => "under its existing CAs",
+        (false, false) => "with new keys, which exist nowhere else: back them up",
     };
     let hosts = count(cluster.nodes.len(), "host");
     say(format_args!(
         "Rendered {hosts} to {}, {keys}.\nIts README.md has the next commands.",
         stored.path.display()
     ));
+    if options.secrets.is_some() {
+        let folder = store::real_path(&stored.secrets_path());
+        let folder = folder.display();
+        say(format_args!(
+            "Give `--secrets {folder}` to pack.sh there, or `-e secrets={folder}` to a playbook."
+        ));
+    }
     Ok(())
 }
 
-/// Keys that are at hand are never thrown away: the user must move them first.
-fn forget_keys(stored: &mut Stored) -> Outcome {
-    if stored.secrets.keys().any(|path| !path.starts_with("user/")) {
-        let message = format!(
-            "{} holds a cluster's keys. Move it away first, or render into a new folder.",
-            stored.secrets_path().display()
-        );
-        return Err(Failure::Refused(message));
+/// A cluster.yaml that is a link to the description stays one.
+fn pin_linked_description(stored: &Stored, input: &Input, pinned: &str) -> Outcome {
+    let link = stored.path.join(bundle::DESCRIPTION);
+    if link.is_symlink()
+        && stored.is_described_by(input.path.as_deref())
+        && input.text != pinned
+        && bundle::keeps_comments(&input.text, pinned)
+    {
+        store::write_through(&link, pinned)?;
     }
-    stored.earlier.lock = None;
     Ok(())
-}
-
-/// A bundle's own cluster.yaml, when it is the input, keeps its comments and only gains the pins.
-/// When it is not, what it says beyond the last render is set aside.
-fn own_description(input: &Input, stored: &Stored, cluster: &Cluster) -> Option<File> {
-    if stored.is_described_by(input.path.as_deref()) {
-        let pinned = edit::set_all(&input.text, cluster.pins()).ok()?;
-        return Some(File::new(bundle::DESCRIPTION, pinned));
-    }
-    let text = stored
-        .description
-        .as_ref()
-        .filter(|text| **text != input.text)?;
-    let is_rendered = match (&stored.earlier.lock, &stored.earlier.cluster) {
-        (Some(lock), Some(rendered)) => {
-            let is_same =
-                |written: &Cluster| description::pinned(written) == description::pinned(rendered);
-            *text == lock.rendered || shared::analyse(text).accepted().is_some_and(is_same)
-        }
-        (_, rendered) => rendered.is_some(),
-    };
-    (!is_rendered).then(|| File::new(UNRENDERED, text))
 }

@@ -1,40 +1,56 @@
 //! Writes a bundle in the place of the stored one, for `render` and `secrets` alike.
 
-use crate::{failure::Outcome, render::Job, store::Stored, terminal::say};
+use crate::{
+    failure::Outcome,
+    render::Job,
+    store::{Draft, Stored},
+    terminal::say,
+};
 use indicatif::{ProgressBar, ProgressStyle};
 use shared::{
-    bundle::{self, File, Lock},
+    bundle::{self, Described, File, Lock},
     cluster::Cluster,
     pki::Issuer,
 };
 use std::fs;
 
-const GITIGNORE: &str = ".gitignore";
+pub enum Keys<'a> {
+    Issued(&'a Issuer<'a>),
+    /// None are made. A cluster that has some has this lock from now on.
+    Untouched(Option<Lock>),
+}
 
-/// `own` holds files that take the place of rendered ones, or stand beside them.
-pub fn write(stored: &Stored, cluster: &Cluster, issuer: Option<&Issuer>, own: &[File]) -> Outcome {
+pub fn write(stored: &Stored, cluster: &Cluster, description: Described, keys: &Keys) -> Outcome {
+    let (issuer, lock) = match keys {
+        Keys::Issued(issuer) => (Some(*issuer), None),
+        Keys::Untouched(lock) => (None, lock.as_ref()),
+    };
+    let mut draft = Draft::new(stored, description, &cluster.name(), issuer.is_some())?;
+    let mut common = bundle::common_files(cluster, description.pinned.to_owned());
+    for file in common
+        .iter_mut()
+        .filter(|file| file.path.starts_with(".git"))
+    {
+        if let Ok(theirs) = fs::read_to_string(stored.path.join(&file.path)) {
+            draft.let_go(&file.path);
+            add_to_users_lines(file, theirs);
+        }
+    }
     let progress = ProgressBar::new(cluster.nodes.len() as u64);
     if let Ok(style) = ProgressStyle::with_template("Rendering {wide_bar} {pos}/{len} hosts") {
         progress.set_style(style);
     }
-    let mut draft = stored.draft(&cluster.name(), issuer.is_some())?;
-    own.iter().try_for_each(|file| draft.write(file))?;
-    let write = |file: &File| match file.path.as_str() {
-        GITIGNORE => draft.write(&merged_gitignore(stored, file)),
-        path if own.iter().any(|own| own.path == path) => Ok(()),
-        _ => draft.write(file),
-    };
-    let missing = Job {
+    let job = Job {
         cluster,
+        common: &common,
         issuer,
         uses_all_cores: true,
-    }
-    .run(write, || progress.inc(1));
+    };
+    let missing = job.run(|file| draft.write(file), || progress.inc(1));
     progress.finish_and_clear();
     let missing = missing?;
-    if let (None, Some(before)) = (issuer, &stored.earlier.lock) {
-        let lock = Lock::after(Some(before), cluster, before.authorities.clone(), false);
-        draft.write(&File::new(bundle::LOCK, lock.write()))?;
+    if let Some(lock) = lock {
+        draft.write(&lock.file())?;
     }
     draft.commit()?;
     for name in missing {
@@ -47,14 +63,14 @@ pub fn write(stored: &Stored, cluster: &Cluster, issuer: Option<&Issuer>, own: &
     Ok(())
 }
 
-/// The user's lines, with ours added where they lack them.
-fn merged_gitignore(stored: &Stored, ours: &File) -> File {
-    let mut text = fs::read_to_string(stored.path.join(GITIGNORE)).unwrap_or_default();
-    if !text.lines().any(|line| line == ours.contents.trim_end()) {
-        if !text.is_empty() && !text.ends_with('\n') {
-            text.push('\n');
+/// Each of our files for git has one rule, in its last line.
+fn add_to_users_lines(ours: &mut File, mut theirs: String) {
+    let rule = ours.contents.lines().last();
+    if !theirs.lines().any(|line| Some(line) == rule) {
+        if !theirs.is_empty() && !theirs.ends_with('\n') {
+            theirs.push('\n');
         }
-        text += &ours.contents;
+        theirs += &ours.contents;
     }
-    File::new(GITIGNORE, text)
+    ours.contents = theirs;
 }

@@ -1,4 +1,4 @@
-use super::save;
+use super::save::{self, Keys};
 use crate::{
     failure::{At, Failure, Outcome},
     render::{entropy, now},
@@ -7,9 +7,10 @@ use crate::{
 };
 use serde_json::{Value, json};
 use shared::{
-    bundle::{DESCRIPTION, File},
+    bundle::{Contents, Described},
     cluster::{Cluster, Settings, options::SECRETS_PATH},
     components::pki::LEAF_DAYS,
+    description,
     pki::{self, DAY, Issuer},
     plan,
 };
@@ -40,7 +41,7 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Reissue every certificate under the same CAs
+    /// Reissue every certificate, with a new key, under the same CAs
     Renew { dir: PathBuf },
     /// Rebuild a lost secrets/ from a control plane's files
     Recover {
@@ -82,6 +83,10 @@ pub fn run(options: &Options) -> Outcome {
         fs::metadata(dir).at(dir)?;
         Stored::open(dir, options.secrets.as_deref())
     };
+    let claim = |dir: &Path| {
+        fs::metadata(dir).at(dir)?;
+        Stored::claim(dir, options.secrets.as_deref())
+    };
     match &options.command {
         Command::List {
             dir,
@@ -89,15 +94,15 @@ pub fn run(options: &Options) -> Outcome {
             json,
         } => list(&open(dir)?, *fail_within, *json),
         Command::Renew { dir } => {
-            let before = open(dir)?;
-            rewrite(&before, true)?;
-            announce_restarts(&before, &open(dir)?)?;
+            let stored = claim(dir)?;
+            rewrite(&stored, true)?;
+            announce_restarts(&stored.release(), &open(dir)?)?;
             say(
                 "Reissued every certificate. Install the bundle again on each host, one control plane at a time.",
             );
             Ok(())
         }
-        Command::Recover { dir, from } => recover(open(dir)?, from),
+        Command::Recover { dir, from } => recover(claim(dir)?, from),
         Command::Kubeconfig {
             dir,
             name,
@@ -109,20 +114,21 @@ pub fn run(options: &Options) -> Outcome {
         }
         Command::Request { dir, output } => {
             let stored = open(dir)?;
-            for (name, request) in
-                pki::signing_requests(&stored.secrets, stored.earlier.lock.as_ref())?
-            {
+            for (name, request) in pki::signing_requests(
+                &stored.contents.secrets,
+                stored.contents.earlier.lock.as_ref(),
+            )? {
                 store::write_private(&output.join(&name), &request)?;
                 terminal::print(format_args!("{}\n", output.join(name).display()))?;
             }
             Ok(())
         }
-        Command::Adopt { dir, certificates } => adopt(open(dir)?, certificates),
+        Command::Adopt { dir, certificates } => adopt(claim(dir)?, certificates),
     }
 }
 
 fn rendered(stored: &Stored) -> Outcome<&Cluster> {
-    let cluster = stored.earlier.cluster.as_ref();
+    let cluster = stored.contents.earlier.cluster.as_ref();
     cluster.ok_or_else(|| Failure::Refused(format!("{} holds no bundle", stored.path.display())))
 }
 
@@ -131,31 +137,30 @@ fn issuer(stored: &Stored) -> Outcome<Issuer<'_>> {
     verify(stored)?;
     Ok(Issuer::open(
         rendered(stored)?,
-        &stored.secrets,
-        stored.earlier.lock.as_ref(),
+        &stored.contents.secrets,
+        stored.contents.earlier.lock.as_ref(),
         entropy()?,
     )?)
 }
 
 /// Writes what was last rendered again. Edits to cluster.yaml since then are kept, and not applied.
 fn rewrite(stored: &Stored, renews: bool) -> Outcome {
+    refuse_errors(stored)?;
     let issuer = if renews {
         issuer(stored)?.renewing()
     } else {
         issuer(stored)?
     };
-    let description = stored
-        .description
-        .as_ref()
-        .map(|text| File::new(DESCRIPTION, text));
-    save::write(
-        stored,
-        rendered(stored)?,
-        Some(&issuer),
-        description.as_slice(),
-    )?;
+    let cluster = rendered(stored)?;
+    let normal = || description::pinned(cluster);
+    let text = &stored.contents.description.clone().unwrap_or_else(normal);
+    let unchanged = Described {
+        source: text,
+        pinned: text,
+    };
+    save::write(stored, cluster, unchanged, &Keys::Issued(&issuer))?;
     let wanted = now() + u64::from(rendered(stored)?.get(&LEAF_DAYS)) * DAY;
-    let expiries = pki::expiries(&stored.secrets).unwrap_or_default();
+    let expiries = pki::expiries(&stored.contents.secrets).unwrap_or_default();
     for ca in expiries
         .iter()
         .filter(|expiry| is_authority(expiry) && expiry.not_after < wanted)
@@ -169,6 +174,32 @@ fn rewrite(stored: &Stored, renews: bool) -> Outcome {
     Ok(())
 }
 
+/// A value that cannot be read would be rendered as its default.
+fn refuse_errors(stored: &Stored) -> Outcome {
+    let errors = &stored.contents.earlier.errors;
+    for error in errors.iter().take(10) {
+        say(format_args!(
+            "error[{}]: {}: {}. {}",
+            error.code.as_str(),
+            error.path,
+            error.message,
+            error.help
+        ));
+    }
+    if errors.is_empty() {
+        return Ok(());
+    }
+    let keys = if stored.has_keys() {
+        ""
+    } else {
+        " --no-secrets"
+    };
+    Err(Failure::Refused(format!(
+        "this would render the bundle's description again, and that has errors. Mend its cluster.yaml, run `kubeloom render {0} -o {0}{keys}`, and then this again.",
+        stored.path.display()
+    )))
+}
+
 const LONGER_CA: &str = "Have it signed for longer, with `kubeloom secrets request` and `adopt`.";
 
 fn is_authority(expiry: &pki::Expiry) -> bool {
@@ -177,11 +208,13 @@ fn is_authority(expiry: &pki::Expiry) -> bool {
 
 fn verify(stored: &Stored) -> Outcome {
     rendered(stored)?;
-    if stored.earlier.lock.is_none() && stored.secrets.keys().all(|path| path.starts_with("user/"))
-    {
+    if stored.contents.earlier.lock.is_none() && !stored.has_keys() {
         return Err(no_keys_yet());
     }
-    Ok(pki::verify(&stored.secrets, stored.earlier.lock.as_ref())?)
+    Ok(pki::verify(
+        &stored.contents.secrets,
+        stored.contents.earlier.lock.as_ref(),
+    )?)
 }
 
 fn no_keys_yet() -> Failure {
@@ -190,11 +223,17 @@ fn no_keys_yet() -> Failure {
 
 /// What a render would issue because it is not there.
 fn refuse_missing(stored: &Stored) -> Outcome {
-    let lock = stored.earlier.lock.as_ref();
-    let issued = pki::issue(rendered(stored)?, &stored.secrets, lock, entropy()?)?.into_secrets();
+    let lock = stored.contents.earlier.lock.as_ref();
+    let issued = pki::issue(
+        rendered(stored)?,
+        &stored.contents.secrets,
+        lock,
+        entropy()?,
+    )?
+    .into_secrets();
     let mut missing = issued
         .keys()
-        .filter(|path| !stored.secrets.contains_key(*path));
+        .filter(|path| !stored.contents.secrets.contains_key(*path));
     missing.next().map_or(Ok(()), |first| {
         Err(Failure::Refused(format!(
             "{} missing, such as secrets/{first}. Restore them from a backup, or render again to have them issued anew.",
@@ -203,9 +242,9 @@ fn refuse_missing(stored: &Stored) -> Outcome {
     })
 }
 
-fn announce_restarts(before: &Stored, after: &Stored) -> Outcome {
+fn announce_restarts(before: &Contents, after: &Stored) -> Outcome {
     let cluster = rendered(after)?;
-    let replaced = pki::replaced(&before.secrets, &after.secrets);
+    let replaced = pki::replaced(&before.secrets, &after.contents.secrets);
     for host in plan::changes(cluster, cluster, &replaced) {
         terminal::print(format_args!(
             "{} will restart: {}\n",
@@ -218,7 +257,7 @@ fn announce_restarts(before: &Stored, after: &Stored) -> Outcome {
 
 fn list(stored: &Stored, fail_within: Option<u32>, as_json: bool) -> Outcome {
     verify(stored)?;
-    let (expiries, now) = (pki::expiries(&stored.secrets)?, now());
+    let (expiries, now) = (pki::expiries(&stored.contents.secrets)?, now());
     let days_left = |expiry: &pki::Expiry| {
         (expiry.not_after.cast_signed() - now.cast_signed()).div_euclid(DAY.cast_signed())
     };
@@ -275,24 +314,25 @@ fn recover(mut stored: Stored, from: &Path) -> Outcome {
         Failure::Refused(format!("{} holds no ca.crt. Copy a control plane's {on_host} here, and name the copy with `--from`.", from.display()))
     })?;
     let files: BTreeMap<String, String> = store::read_texts(folder)?;
-    let roots = pki::recover(&files, stored.earlier.lock.as_ref()).map_err(|cause| {
+    let roots = pki::recover(&files, stored.contents.earlier.lock.as_ref()).map_err(|cause| {
         Failure::Refused(format!(
             "the keys cannot be recovered from {}: {}",
             folder.display(),
             cause.to_string().replace("secrets/ca/", "")
         ))
     })?;
-    if pki::holds_other_keys(&stored.secrets, &roots) {
+    if pki::holds_other_keys(&stored.contents.secrets, &roots) {
         return Err(Failure::Refused(format!(
             "{} holds another cluster's keys. Move it away first.",
             stored.secrets_path().display()
         )));
     }
-    stored.secrets.extend(roots);
+    stored.contents.secrets.extend(roots);
     // On a host, the user's own files are under user/<owner>/.
     for (path, contents) in files.iter().filter(|(path, _)| path.starts_with("user/")) {
         let name = path.rsplit('/').next().unwrap_or(path);
         stored
+            .contents
             .secrets
             .entry(format!("user/{name}"))
             .or_insert_with(|| contents.clone());
@@ -305,11 +345,16 @@ fn recover(mut stored: Stored, from: &Path) -> Outcome {
 }
 
 fn adopt(mut stored: Stored, certificates: &[PathBuf]) -> Outcome {
-    let lock = stored.earlier.lock.as_mut().ok_or_else(no_keys_yet)?;
+    let lock = stored
+        .contents
+        .earlier
+        .lock
+        .as_mut()
+        .ok_or_else(no_keys_yet)?;
     let mut options = String::new();
     for path in certificates {
         let pem = String::from_utf8_lossy(&fs::read(path).at(path)?).into_owned();
-        let authority = pki::adopt(&mut stored.secrets, lock, &pem)
+        let authority = pki::adopt(&mut stored.contents.secrets, lock, &pem)
             .map_err(|cause| Failure::Refused(format!("{}: {cause}", path.display())))?;
         options += &format!(" --replace-authority {}", authority.name());
     }

@@ -1,6 +1,12 @@
 //! `POST /check` and `POST /render`. Their work runs off the async threads.
 
-use super::{App, admission::Turn, connections::PATIENCE, problem::Problem, stream};
+use super::{
+    App,
+    admission::{Received, Turn},
+    connections::PATIENCE,
+    problem::Problem,
+    stream,
+};
 use crate::{
     failure::Outcome,
     input::Input,
@@ -13,12 +19,13 @@ use axum::{
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
 use serde_json::{Value, json};
 use shared::{
-    Analysis,
-    bundle::archive::Archive,
+    bundle::{self, archive::Archive},
     cluster::Cluster,
+    description,
+    diagnostic::Diagnostic,
     limits,
     pki::{Issuer, Secrets},
 };
@@ -26,8 +33,8 @@ use std::{io::BufWriter, sync::Arc};
 use tokio::{task, time};
 
 pub async fn check(State(app): State<Arc<App>>, body: Body) -> Result<Json<Value>, Problem> {
-    let (analysis, _turn) = analyse(&app, body).await?;
-    Ok(Json(json!({"diagnostics": analysis.diagnostics})))
+    let (diagnostics, _turn) = in_turn(&app, body, |input| input.analyse().diagnostics).await?;
+    Ok(Json(json!({"diagnostics": diagnostics})))
 }
 
 pub async fn render(
@@ -36,21 +43,17 @@ pub async fn render(
     body: Body,
 ) -> Result<Response, Problem> {
     let with_secrets = wants_secrets(&app, query.as_deref().unwrap_or_default())?;
-    let (analysis, turn) = analyse(&app, body).await?;
-    let is_accepted = analysis.accepted().is_some();
-    let Some(cluster) = analysis.cluster.filter(|_| is_accepted) else {
-        let problem = Problem::new(
-            StatusCode::UNPROCESSABLE_ENTITY,
-            "The description has errors.",
-        );
-        return Err(problem.with(analysis.diagnostics));
-    };
+    let (accepted, turn) = in_turn(&app, body, |input| accept(&input)).await?;
+    let refused = Problem::new(
+        StatusCode::UNPROCESSABLE_ENTITY,
+        "The description has errors.",
+    );
+    let (cluster, pinned) = accepted.map_err(|diagnostics| refused.with(diagnostics))?;
     // A cluster's name is a DNS name, so it needs no escaping here.
     let attachment = format!("attachment; filename=\"{}.zip\"", cluster.name());
-    let body = stream::body(move |writer| {
-        let _turn = turn;
-        write_zip(&cluster, with_secrets, writer)
-    });
+    let body = stream::body(turn, move |writer| {
+        write_zip(&cluster, pinned, with_secrets, writer)
+    })?;
     let headers = [
         (header::CONTENT_TYPE, "application/zip"),
         (header::CONTENT_DISPOSITION, &attachment),
@@ -73,50 +76,68 @@ fn wants_secrets(app: &App, query: &str) -> Result<bool, Problem> {
     }
 }
 
-async fn analyse(app: &App, body: Body) -> Result<(Analysis, Turn), Problem> {
-    let too_large = || {
-        let problem = Problem::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "A description is at most 8 MiB.",
-        );
-        problem.with(vec![shared::text::too_large()])
-    };
-    let length = body.size_hint().exact();
-    if length.is_some_and(|length| length > limits::DESCRIPTION_BYTES as u64) {
-        return Err(too_large());
-    }
-    let ticket = app.admission.admit(length)?;
-    let bytes = match time::timeout(
-        PATIENCE,
-        Limited::new(body, limits::DESCRIPTION_BYTES).collect(),
-    )
-    .await
+async fn receive(app: &App, mut body: Body) -> Result<Received, Problem> {
+    let mut received = Received::default();
+    while received.bytes.len() as u64 + body.size_hint().lower() <= limits::DESCRIPTION_BYTES as u64
     {
-        Ok(Ok(collected)) => collected.to_bytes(),
-        Ok(Err(cause)) if cause.is::<LengthLimitError>() => return Err(too_large()),
-        Ok(Err(_)) => {
-            return Err(Problem::new(
-                StatusCode::BAD_REQUEST,
-                "The request's body broke off.",
-            ));
-        }
-        Err(_) => {
-            return Err(Problem::new(
-                StatusCode::REQUEST_TIMEOUT,
-                "The request's body took too long to arrive.",
-            ));
-        }
+        let Some(frame) = body.frame().await else {
+            return Ok(received);
+        };
+        let broken = |_| Problem::new(StatusCode::BAD_REQUEST, "The request's body broke off.");
+        let bytes = frame.map_err(broken)?.into_data().unwrap_or_default();
+        app.admission.receive(&mut received, &bytes)?;
+    }
+    let problem = Problem::new(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        "A description is at most 8 MiB.",
+    );
+    Err(problem.with(vec![shared::text::too_large()]))
+}
+
+/// Gives `work` the description once a core is free, and keeps that core for the caller.
+async fn in_turn<T: Send + 'static>(
+    app: &App,
+    body: Body,
+    work: impl FnOnce(Input) -> T + Send + 'static,
+) -> Result<(T, Turn), Problem> {
+    let late = |_| {
+        Problem::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "The request's body took too long to arrive.",
+        )
     };
-    let turn = ticket.wait().await?;
+    let received = time::timeout(PATIENCE, receive(app, body))
+        .await
+        .map_err(late)??;
+    let turn = app.admission.wait(&received).await?;
     let work = move || {
-        let mut analysis = Input::from_bytes("", None, &bytes).analyse();
-        analysis.root = None;
-        (analysis, turn)
+        let input = Input::from_bytes("", None, &received.bytes);
+        drop(received);
+        (work(input), turn)
     };
     task::spawn_blocking(work).await.map_err(Problem::internal)
 }
 
-fn write_zip(cluster: &Cluster, with_secrets: bool, writer: stream::Writer) -> Outcome {
+/// The cluster, and its bundle's description.
+fn accept(input: &Input) -> Result<(Cluster, String), Vec<Diagnostic>> {
+    let analysis = input.analyse();
+    let is_accepted = analysis.accepted().is_some();
+    let cluster = analysis
+        .cluster
+        .filter(|_| is_accepted)
+        .ok_or(analysis.diagnostics)?;
+    drop(analysis.root);
+    let pinned =
+        description::pinned_text(&input.text, &cluster).map_err(|problem| vec![problem])?;
+    Ok((cluster, pinned))
+}
+
+fn write_zip(
+    cluster: &Cluster,
+    description: String,
+    with_secrets: bool,
+    writer: stream::Writer,
+) -> Outcome {
     let none = Secrets::new();
     let issuer = if with_secrets {
         Some(Issuer::open(cluster, &none, None, entropy()?)?)
@@ -129,6 +150,7 @@ fn write_zip(cluster: &Cluster, with_secrets: bool, writer: stream::Writer) -> O
     );
     let job = Job {
         cluster,
+        common: &bundle::common_files(cluster, description),
         issuer: issuer.as_ref(),
         uses_all_cores: false,
     };

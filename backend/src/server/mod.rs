@@ -3,6 +3,7 @@
 mod admission;
 mod api;
 mod connections;
+mod downloads;
 mod metrics;
 mod middleware;
 mod openapi;

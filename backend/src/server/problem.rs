@@ -29,6 +29,13 @@ impl Problem {
         }
     }
 
+    pub fn busy() -> Self {
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The server has all the work that it takes. Try again in a few seconds.",
+        )
+    }
+
     pub fn internal(cause: impl std::fmt::Debug) -> Self {
         tracing::error!(?cause, "a request failed");
         Self::new(

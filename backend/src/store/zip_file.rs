@@ -1,53 +1,79 @@
-//! A zip is written beside its place and then renamed, so it is the old one or the new one.
+//! Stages a whole zip, with the files that a person had put into the old one.
 
-use super::{Draft, Stored};
+use super::{
+    Stored,
+    files::{if_exists, real_path},
+    swap::Staging,
+};
 use crate::failure::{At, Outcome};
-use shared::bundle::{File, SECRETS, archive::Archive};
-use std::{io::BufWriter, path::PathBuf};
-use tempfile::NamedTempFile;
+use shared::bundle::{self, Described, File, Inheritance, archive::Archive};
+use std::{
+    fs,
+    io::{BufReader, BufWriter},
+    os::unix::fs::OpenOptionsExt,
+    path::PathBuf,
+};
 
 pub struct ZipDraft {
     path: PathBuf,
-    archive: Archive<BufWriter<NamedTempFile>>,
+    archive: Archive<BufWriter<fs::File>>,
+    inheritance: Option<Inheritance<BufReader<fs::File>>>,
+    staging: Staging,
 }
 
 impl ZipDraft {
-    pub fn new(stored: &Stored, name: &str, has_secrets: bool) -> Outcome<Self> {
-        let path = stored.path.clone();
-        let folder = super::folder_of(&path);
-        std::fs::create_dir_all(folder).at(folder)?;
-        // It is created for its owner alone, as it may hold keys.
-        let file =
-            NamedTempFile::with_prefix_in(super::folder::STAGING_PREFIX, folder).at(&path)?;
-        let mut draft = Self {
-            path,
-            archive: Archive::new(BufWriter::with_capacity(1 << 16, file), name),
-        };
-        if !has_secrets && stored.secrets_folder.is_none() {
-            for (path, contents) in &stored.secrets {
-                draft.write(&File {
-                    mode: 0o600,
-                    ..File::new(format!("{SECRETS}/{path}"), contents)
-                })?;
-            }
+    pub fn new(
+        stored: &Stored,
+        new: Described,
+        cluster_name: &str,
+        with_secrets: bool,
+    ) -> Outcome<Self> {
+        let path = real_path(&stored.path);
+        let name = path.file_name().unwrap_or_default();
+        let mut staging = Staging::new(&stored.root())?;
+        let mut inheritance = None;
+        if let Some(old) = if_exists(fs::File::open(&path)).at(&path)? {
+            let digest = bundle::digest(&fs::read(&path).at(&path)?);
+            staging
+                .journal
+                .discardable
+                .insert(name.to_string_lossy().into(), digest);
+            let old = Inheritance::open(BufReader::new(old), &stored.contents, new, with_secrets);
+            inheritance = Some(old.at(&path)?);
         }
-        Ok(draft)
+        // It is for its owner alone, as it may hold keys.
+        let mut options = fs::File::options();
+        let file = options
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(staging.place_of(name))
+            .at(&path)?;
+        let archive = Archive::new(BufWriter::with_capacity(1 << 16, file), cluster_name);
+        Ok(Self {
+            path,
+            archive,
+            inheritance,
+            staging,
+        })
     }
-}
 
-impl Draft for ZipDraft {
-    fn write(&mut self, file: &File) -> Outcome {
+    pub fn write(&mut self, file: &File) -> Outcome {
+        if let Some(old) = &mut self.inheritance {
+            old.give_way_to(file).at(&self.path)?;
+        }
         self.archive.add(file).at(&self.path)
     }
 
-    fn commit(self: Box<Self>) -> Outcome {
-        let file = self
-            .archive
+    /// It also gives the paths in the zip of what was set aside.
+    pub fn finish(mut self) -> Outcome<(Staging, Vec<String>)> {
+        let set_aside = self.inheritance.map(|old| old.hand_over(&mut self.archive));
+        let set_aside = set_aside.transpose().at(&self.path)?;
+        self.archive
             .finish()
             .at(&self.path)?
             .into_inner()
             .at(&self.path)?;
-        file.as_file().sync_all().at(&self.path)?;
-        file.persist(&self.path).map(drop).at(&self.path)
+        Ok((self.staging, set_aside.unwrap_or_default()))
     }
 }

@@ -6,52 +6,22 @@ use crate::{
 };
 use shared::{
     Context,
-    bundle::{self, archive},
+    bundle::{self, Contents, Described, File, Inheritance, archive},
+    cluster::Cluster,
     description,
     diagnostic::Diagnostic,
-    pki::{self, Entropy, Secrets},
-    plan::{Action, NodeChange},
+    pki::{self, Entropy},
+    plan::{Action, Commands, NodeChange},
 };
 use std::io::{self, Cursor};
 
-/// What a bundle's zip says of its cluster.
-#[derive(Default)]
-struct Contents {
-    description: String,
-    earlier: bundle::Earlier,
-    secrets: Secrets,
+fn read(zip: &[u8]) -> Result<Contents, String> {
+    Contents::of_zip(Cursor::new(zip)).map_err(|cause| sentence(&cause))
 }
 
-impl Contents {
-    fn read(zip: &[u8]) -> Result<Self, String> {
-        let secrets = format!("{}/", bundle::SECRETS);
-        let is_wanted = |path: &str| {
-            [bundle::DESCRIPTION, bundle::LOCK].contains(&path) || path.starts_with(&secrets)
-        };
-        let mut files = archive::read(Cursor::new(zip), is_wanted)
-            .map_err(|cause| format!("The zip is damaged, or is not a bundle: {cause}."))?;
-        let description = files
-            .remove(bundle::DESCRIPTION)
-            .ok_or("The bundle has no `cluster.yaml`.")?;
-        let lock = files.remove(bundle::LOCK);
-        let earlier = bundle::Earlier::read(lock.as_deref(), Some(&description))
-            .map_err(|cause| cause + ".")?;
-        let secret = |(path, contents): (String, String)| {
-            Some((path.strip_prefix(&secrets)?.to_owned(), contents))
-        };
-        Ok(Self {
-            description,
-            earlier,
-            secrets: files.into_iter().filter_map(secret).collect(),
-        })
-    }
-
-    fn cluster(&self) -> Result<&shared::cluster::Cluster, &'static str> {
-        self.earlier
-            .cluster
-            .as_ref()
-            .ok_or("The bundle's description cannot be read.")
-    }
+fn cluster_of(contents: &Contents) -> Result<&Cluster, &'static str> {
+    let cluster = contents.earlier.cluster.as_ref();
+    cluster.ok_or("The bundle's description cannot be read.")
 }
 
 pub fn static_files() -> Vec<(String, String)> {
@@ -61,18 +31,17 @@ pub fn static_files() -> Vec<(String, String)> {
 }
 
 pub fn inspect(zip: &[u8]) -> Result<Earlier, String> {
-    let contents = Contents::read(zip)?;
+    let contents = read(zip)?;
     Ok(Earlier {
-        name: contents.cluster()?.name(),
-        has_keys: contents.earlier.lock.is_some()
-            || contents.secrets.keys().any(|path| path.starts_with("ca/")),
-        description: contents.description,
+        name: cluster_of(&contents)?.name(),
+        has_keys: contents.earlier.lock.is_some() || pki::has_keys(&contents.secrets),
+        description: contents.description.unwrap_or_default(),
     })
 }
 
 pub fn plan(zip: &[u8], text: &str, entropy: Entropy) -> Result<Plan, String> {
-    let contents = Contents::read(zip)?;
-    let old = contents.cluster()?;
+    let contents = read(zip)?;
+    let old = cluster_of(&contents)?;
     let context = Context {
         earlier: Some(old),
         ..Context::default()
@@ -87,7 +56,11 @@ pub fn plan(zip: &[u8], text: &str, entropy: Entropy) -> Result<Plan, String> {
     let replaced = pki::replaced(&contents.secrets, &issued.into_secrets());
     let name = analysis.cluster.as_ref().unwrap_or(old).name();
     let unpack = format!("unzip {name}.zip -d new && cd new/{name}");
-    let plan = shared::plan::plan(old, &analysis, text, &unpack, &replaced);
+    let commands = Commands {
+        render: &unpack,
+        ..Commands::default()
+    };
+    let plan = shared::plan::plan(old, &analysis, text, commands, &replaced);
     let is_refused = plan.diagnostics.iter().any(Diagnostic::is_error);
     // The form shows the description's own warnings already.
     let known = shared::analyse(text).diagnostics;
@@ -104,10 +77,13 @@ pub fn plan(zip: &[u8], text: &str, entropy: Entropy) -> Result<Plan, String> {
         shown(step)
     };
     Ok(Plan {
-        text: analysis
-            .accepted()
-            .filter(|_| !is_refused)
-            .map_or_else(|| text.to_owned(), description::pinned),
+        text: analysis.accepted().filter(|_| !is_refused).map_or_else(
+            || text.to_owned(),
+            |cluster| {
+                description::with_pins(text, cluster)
+                    .unwrap_or_else(|_| description::pinned(cluster))
+            },
+        ),
         remarks: remarks
             .map(|remark| {
                 (
@@ -127,33 +103,70 @@ pub fn finish(
     earlier: Option<&[u8]>,
     entropy: Entropy,
 ) -> Result<(Finished, Vec<u8>), String> {
-    let new = Contents::read(rendered)?;
-    let old = earlier.map(Contents::read).transpose()?.unwrap_or_default();
-    let cluster = new.cluster()?;
+    let new = read(rendered)?;
+    let old = earlier.map(read).transpose()?.unwrap_or_default();
+    let cluster = cluster_of(&new)?;
     let issued =
         pki::issue(cluster, &old.secrets, old.earlier.lock.as_ref(), entropy).map_err(lost_keys)?;
-    let assemble = || -> io::Result<Vec<u8>> {
-        let mut zip = archive::Archive::new(Vec::new(), &cluster.name());
-        zip.copy_from(Cursor::new(rendered))?;
-        issued.files.iter().try_for_each(|file| zip.add(file))?;
-        zip.finish()
+    let text = new.description.as_deref().unwrap_or_default();
+    let described = Described {
+        source: text,
+        pinned: text,
     };
-    let zip = assemble().map_err(|cause| format!("The zip could not be written: {cause}."))?;
+    let inherit = |zip| Inheritance::open(Cursor::new(zip), &old, described, true);
+    let (zip, set_aside) = (earlier.map(inherit).transpose())
+        .and_then(|inheritance| assemble(rendered, &cluster.name(), &issued.files, inheritance))
+        .map_err(|cause| format!("The zip could not be written: {cause}."))?;
     let lock = issued.files.iter().find(|file| file.path == bundle::LOCK);
     let mut lock = bundle::Lock::read(lock.map_or("", |file| &file.contents))?;
     let name = cluster.name();
     let unpack = bundle::Step::new("Unpack it.", [format!("unzip {name}.zip && cd {name}")]);
+    let look = format!(
+        "These files had to make room, and may hold what you wrote: `{}`.",
+        set_aside.join("`, `")
+    );
+    let look = (!set_aside.is_empty()).then(|| bundle::Step::new(look, []));
     let finished = Finished {
         name,
         authority: lock.authorities.remove("ca").unwrap_or_default(),
         missing: issued.missing.into_iter().collect(),
         steps: [unpack]
             .into_iter()
+            .chain(look)
             .chain(bundle::next_steps(cluster))
             .map(shown)
             .collect(),
     };
     Ok((finished, zip))
+}
+
+/// The new zip, and the paths in it of the files that were set aside.
+fn assemble(
+    rendered: &[u8],
+    name: &str,
+    keys: &[File],
+    mut inheritance: Option<Inheritance<Cursor<&[u8]>>>,
+) -> io::Result<(Vec<u8>, Vec<String>)> {
+    let mut zip = archive::Archive::new(Vec::new(), name);
+    let mut rendered = archive::Reader::open(Cursor::new(rendered))?;
+    for path in Vec::from_iter(rendered.paths().map(str::to_owned)) {
+        if let Some(old) = inheritance.as_mut().filter(|old| old.has(&path)) {
+            old.give_way_to(&File::new(
+                &path,
+                String::from_utf8_lossy(&rendered.read(&path)?),
+            ))?;
+        }
+        zip.copy(&mut rendered, &path, &path)?;
+    }
+    for file in keys.iter().chain(&bundle::checksums(keys)) {
+        inheritance
+            .as_mut()
+            .map(|old| old.give_way_to(file))
+            .transpose()?;
+        zip.add(file)?;
+    }
+    let set_aside = inheritance.map(|old| old.hand_over(&mut zip)).transpose()?;
+    Ok((zip.finish()?, set_aside.unwrap_or_default()))
 }
 
 fn lost_keys(cause: pki::Error) -> String {

@@ -26,7 +26,13 @@ pub mod upstream;
 pub mod widget;
 pub mod words;
 
-use shared::{Analysis, Context, cluster::Cluster, diagnostic::Diagnostic, link, text::Node};
+use shared::{
+    Analysis, Context,
+    cluster::Cluster,
+    diagnostic::{Code, Diagnostic},
+    link,
+    text::Node,
+};
 use snapshot::{Change, Job, Problem, Snapshot, Tab};
 use std::rc::Rc;
 
@@ -119,10 +125,14 @@ impl Engine {
             .as_ref()
             .filter(|_| !problems.iter().any(|p| p.is_error))
         {
-            self.previewer.advance(cluster.clone());
+            self.previewer.advance(cluster.clone(), &text);
         }
+        let has_secret = diagnostics
+            .iter()
+            .any(|problem| problem.code == Code::SecretData);
         Reading {
-            fragment: Some(link::encode(&text))
+            fragment: (!has_secret)
+                .then(|| link::encode(&text))
                 .filter(|fragment| fragment.len() <= link::MAX_LENGTH),
             text,
             problems,
@@ -144,7 +154,7 @@ pub fn pinned(text: &str) -> String {
     let analysis = shared::analyse(text);
     let pinned = analysis
         .accepted()
-        .and_then(|cluster| shared::edit::set_all(text, cluster.pins()).ok());
+        .and_then(|cluster| shared::description::with_pins(text, cluster).ok());
     pinned.unwrap_or_else(|| text.to_owned())
 }
 

@@ -7,6 +7,7 @@ use crate::{
 use shared::{
     bundle,
     cluster::{self, Cluster, Host},
+    description,
     option::Becomes,
     order::filled,
 };
@@ -26,6 +27,7 @@ type Files = Rc<BTreeMap<String, String>>;
 
 struct Edition {
     cluster: Rc<Cluster>,
+    text: String,
     rendered: BTreeMap<Folder, Files>,
 }
 
@@ -59,7 +61,10 @@ impl Edition {
         }
         let files = match self.host(folder) {
             Some(host) => bundle::host_files(host),
-            None => bundle::described_files(&self.cluster),
+            None => {
+                let description = description::pinned_text(&self.text, &self.cluster);
+                bundle::described_files(&self.cluster, description.unwrap_or_default())
+            }
         };
         let prefix = self.prefix(folder).len();
         let files = files
@@ -73,9 +78,13 @@ impl Edition {
 }
 
 impl Previewer {
-    pub fn advance(&mut self, cluster: Rc<Cluster>) {
-        let rendered = BTreeMap::new();
-        self.previous = self.current.replace(Edition { cluster, rendered });
+    pub fn advance(&mut self, cluster: Rc<Cluster>, text: &str) {
+        let (text, rendered) = (text.to_owned(), BTreeMap::new());
+        self.previous = self.current.replace(Edition {
+            cluster,
+            text,
+            rendered,
+        });
     }
 
     pub fn preview(&mut self, view: &View) -> Option<Preview> {

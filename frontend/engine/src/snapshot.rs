@@ -76,7 +76,7 @@ pub struct Snapshot {
     pub text: Option<String>,
     /// Why a change could not be made.
     pub refusal: Option<String>,
-    /// None if the description is too large for a link.
+    /// None if the description is too large for a link, or holds a secret.
     pub fragment: Option<String>,
     pub problems: Problems,
     /// None while the text cannot be parsed.

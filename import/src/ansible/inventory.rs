@@ -109,6 +109,20 @@ impl Inventory {
     }
 
     pub(super) fn add_group_variables(&mut self, group: &str, variables: Vec<Entry>) {
+        // Each host pays for each layer, and INI gives one variable at a time. Only a repeated name needs a new one.
+        let is_new = |layer: &usize| {
+            variables
+                .iter()
+                .all(|entry| !self.layers[*layer].contains_key(&entry.key))
+        };
+        let last = self.layers_of(group).next().filter(is_new);
+        if let Some(last) = last {
+            return self.layers[last].extend(
+                variables
+                    .into_iter()
+                    .map(|entry| (entry.key.clone(), entry)),
+            );
+        }
         let layer = self.add_layer(variables);
         self.groups
             .entry(group.to_owned())

@@ -5,6 +5,8 @@
 #   -e init=true        the cluster is new
 #   -e binaries=DIR     a folder on the hosts, for --binaries
 #   -e firewall=KIND    nftables, firewalld or ufw
+#   -e secrets=DIR      the folder of the keys, if not secrets/
+#   -e force=true       for --force
 #   -e packages=false   install none of the distribution's packages
 #
 # To change a cluster that runs, use update.yaml, which takes the control planes one at a time.

@@ -3,7 +3,7 @@
 #
 #   ansible-playbook -i ansible/inventory.yaml ansible/update.yaml
 #
-# It takes install.yaml's binaries, firewall and packages, and -e batch=N for the workers to take at once (5).
+# It takes install.yaml's options but init, and -e batch=N for the workers to take at once (5).
 - name: Tell the running hosts from the new ones
   hosts: etcd:control_plane
   become: true

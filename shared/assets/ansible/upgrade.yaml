@@ -4,7 +4,7 @@
 #
 #   ansible-playbook -i ansible/inventory.yaml ansible/upgrade.yaml
 #
-# It takes install.yaml's binaries, firewall and packages, and -e drain=false to leave the pods where they are.
+# It takes install.yaml's options but init, and -e drain=false to leave the pods where they are.
 - name: Check every host
   hosts: all
   become: true
@@ -66,7 +66,8 @@
   any_errors_fatal: true
   vars:
     host: "{{ groups['control_plane'] | first }}"
-    install_list: "{{ lookup('ansible.builtin.file', playbook_dir ~ '/../nodes/' ~ inventory_hostname ~ '/install.tsv') }}"
+    this_node: "{{ inventory_hostname | replace('_node', '') }}"
+    install_list: "{{ lookup('ansible.builtin.file', playbook_dir ~ '/../nodes/' ~ this_node ~ '/install.tsv') }}"
     drained: "{{ drain | default(true) | bool and 'kubeletKubeconfig' in install_list }}"
   tasks:
     - name: See what would restart
@@ -78,7 +79,7 @@
       when: drained | bool and 'would restart kubelet.service' in result.stdout
       ansible.builtin.include_tasks: tasks/command.yaml
       vars:
-        arguments: [--drain, "{{ inventory_hostname }}"]
+        arguments: [--drain, "{{ this_node }}"]
     - name: Install the phase
       ansible.builtin.include_tasks: tasks/install.yaml
       vars:
@@ -87,4 +88,4 @@
       when: drained | bool
       ansible.builtin.include_tasks: tasks/command.yaml
       vars:
-        arguments: [--uncordon, "{{ inventory_hostname }}"]
+        arguments: [--uncordon, "{{ this_node }}"]

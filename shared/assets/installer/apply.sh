@@ -10,6 +10,7 @@ install_node() {
   plan_binaries
   check_bundle
   narrow_to_phase
+  check_kubelet_skew
   plan_restarts
   check_host
   # Some checks use the programs that the packages bring.
@@ -64,7 +65,7 @@ apply_plan() {
   load_new_images
   restart_and_start_units
 
-  report_missing_keys
+  report_keys
   if [[ $WAIT == true ]]; then wait_until_healthy; fi
 }
 
@@ -78,6 +79,7 @@ write_changes() {
   local leaving
   : >"$UNFINISHED"
   save_pending
+  sync -- "$STATE"
   pause_path_units
   mapfile -t leaving < <(units_at "${FILES_TO_REMOVE[@]}")
   retire_units "${leaving[@]}"
@@ -94,31 +96,18 @@ write_changes() {
   enable_units
 
   record_bundle
+  sync_folders
   rm "$UNFINISHED"
   say "$NODE: wrote $(count ${#FILES_TO_WRITE[@]} file) and $(count ${#BINARIES_TO_WRITE[@]} binary binaries)."
-}
-
-# The kubelet prefers the certificate that it got for itself, which a new CA does not know.
-forget_kubelet_certificate() {
-  runs kubelet.service && contains ca "${REPLACED_AUTHORITIES[@]}" &&
-    contains "${FACT[secretsPath]}/ca.crt" "${FILES_TO_WRITE[@]}" || return 0
-  rm -f -- "${FACT[kubeletDir]:-/var/lib/kubelet}"/pki/kubelet-client-*.pem
 }
 
 record_bundle() {
   record_matching_files
   record_kept_binaries
   compact_ledger
-  [[ -z ${LOCK[generation]:-} ]] || write_if_changed "$STATE/generation" "${LOCK[generation]}"
-}
-
-report_missing_keys() {
-  local path
-  [[ ! -d $BUNDLE/secrets/nodes/$NODE ]] || return 0
-  for path in "${FILES[@]}"; do
-    [[ ${FILE_KIND[$path]} != plain && ! -e $path ]] || continue
-    warning "this bundle has no keys for $NODE. Its services start when the keys arrive." \
-      "In the bundle's folder, 'kubeloom render cluster.yaml -o .' adds them. Then ship it, and run this again."
-    return
-  done
+  [[ -n ${LOCK[generation]:-} ]] || return 0
+  write_if_changed "$STATE/generation" "${LOCK[generation]}"
+  write_if_changed "$STATE/edition" "${LOCK[generation]} ${LOCK[edition-${LOCK[generation]}]:--}"
+  # Before the last phase, some keys are still to be written.
+  [[ ${PHASE:-node} != node ]] || write_if_changed "$STATE/keys" "${RENDERED_KEYS[0]:--}"
 }

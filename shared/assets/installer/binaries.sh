@@ -166,6 +166,7 @@ write_binaries() {
       mv -fT -- "${STAGED[$path]}" "$next"
       [[ ! -e $path ]] || back_up_unless_ours "$path" "$(stamp_of "$path")"
     fi
+    sync -- "$next"
     record "$path" "$kind" "$(stamp_of "$next")" "${BINARY_ORIGIN[$path]}"
     mv -fT -- "$next" "$path"
   done

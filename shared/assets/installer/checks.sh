@@ -165,11 +165,16 @@ check_packaged_units() {
 check_drop_ins() {
   local unit path
   for unit in "${UNITS[@]}"; do
-    for path in {/etc,/usr/lib}/systemd/system/"$unit".d/*.conf; do
-      if [[ -z ${FILE_KIND[$path]:-} ]] && ! is_ours "$path" && grep -q '^ExecStart=' "$path"; then
-        warning "$path overrides the command of $unit." "If it is left from kubeadm or a package, remove it."
-      fi
+    for path in $(command_overrides "$unit"); do
+      warning "$path overrides the command of $unit." "If it is left from kubeadm or a package, remove it."
     done
+  done
+}
+
+command_overrides() {
+  local path
+  for path in {/etc,/run,/usr/lib}/systemd/system/"$1".d/*.conf; do
+    if [[ -z ${FILE_KIND[$path]:-} ]] && ! is_ours "$path" && grep -q '^ExecStart=' "$path"; then echo "$path"; fi
   done
 }
 

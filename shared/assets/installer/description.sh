@@ -6,7 +6,9 @@ declare -A BINARY_VERSION=() BINARY_URL=() BINARY_CHECKSUM=() BINARY_MEMBER=()
 declare -A RESTARTS=() # path of a file or binary -> the units that use it
 declare -A OPTIONAL=() # binaries that the node runs without
 declare -A LINKS=()    # path -> target
+declare -A FOLLOWS=()  # path of a program -> the oldest patch of each release that it may take over from
 declare -A LOCK=()
+RENDERED_KEYS=() # their digest, and then the user's files that were missing
 LATE_FILES=() # put in place by a service
 ADDRESSES=() ROLES=() FILES=() BINARIES=() UNITS=() HOST_ENTRIES=()
 NEEDS=() EXPECTATIONS=() PROGRAMS=() PORTS=() # whole rows, less their first column
@@ -52,6 +54,7 @@ read_node() {
       binary) add_binary "${row[@]}" ;;
       optional) OPTIONAL[$rest]=true ;;
       link) LINKS[${row[0]}]=${row[1]} ;;
+      follows) FOLLOWS[${row[0]}]=${row[1]} ;;
       late) LATE_FILES+=("$rest") ;;
       expects) EXPECTATIONS+=("$rest") ;;
       needs) NEEDS+=("$rest") ;;
@@ -81,15 +84,23 @@ add_binary() {
   BINARY_VERSION[$1]=$2 BINARY_URL[$1]=$3 BINARY_CHECKSUM[$1]=$4 BINARY_MEMBER[$1]=$5 RESTARTS[$1]=${6#-}
 }
 
+# The lock's maps and lists are one level deep, and end before the description.
 read_lock() {
-  local line
+  local key value section='' age=0
   [[ -f $BUNDLE/cluster.lock ]] || return 0
-  local generation='^(generation): ([0-9]{1,18})$' authority="^  (ca|etcd-ca|front-proxy-ca): [\"']?([0-9a-f]{64})"
-  while IFS= read -r line; do
-    if [[ $line =~ $generation || $line =~ $authority ]]; then
-      LOCK[${BASH_REMATCH[1]}]=${BASH_REMATCH[2]}
-    fi
-  done < <(grep -E '^(generation|  (etcd-|front-proxy-)?ca):' "$BUNDLE/cluster.lock" | tr -d '\r')
+  while IFS=' ' read -r key value; do
+    if [[ $key != .* ]]; then section=$key; fi
+    case $section$key in
+      generation:generation:) LOCK[generation]=$value && require_generation ;;
+      editions:.-) require_generation && LOCK[edition-$((LOCK[generation] - age++))]=$value ;;
+      authorities:.*ca:) LOCK[${key//[.:]/}]=$value ;;
+      "keys:.$NODE:") read -ra RENDERED_KEYS <<<"$value" ;;
+    esac
+  done < <(sed -e '/^rendered:/Q' -e 's/^  */./' -e 's/["\r]//g' "$BUNDLE/cluster.lock")
+}
+
+require_generation() {
+  [[ ${LOCK[generation]:-} =~ ^[1-9][0-9]{0,17}$ ]] || fail "cluster.lock is damaged. Restore it from git or a backup."
 }
 
 has_role() { contains "$1" "${ROLES[@]}"; }

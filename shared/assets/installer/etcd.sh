@@ -16,13 +16,14 @@ plan_etcd() {
   runs etcd.service || return 0
   load_etcd_settings
   if etcd_has_data "${FACT[etcdDataDir]}"; then
+    check_etcd_members
     check_etcd_restart
   elif [[ -e $ETCD_HAD_DATA ]]; then
     plan_after_data_loss
   elif [[ $INIT == true ]]; then
     plan_founding
   elif [[ ! -e $ETCD_MAY_FOUND ]]; then
-    say "etcd has no data here, and will wait to join a running cluster. If the cluster is new, run this again with --init."
+    say "etcd has no data here, and will wait to join a running cluster. $(etcd_empty_remedy)"
   fi
 }
 
@@ -36,10 +37,7 @@ plan_after_data_loss() {
 
 # The helper asks the other members before it founds anything. The API shows a cluster whose etcd a firewall hides.
 plan_founding() {
-  local ca
-  ca=$(newest_copy "${FACT[secretsPath]}/ca.crt")
-  if [[ -n ${FACT[apiEndpoint]:-} && -f $ca ]] &&
-    curl --silent --noproxy '*' --globoff --max-time 2 --cacert "$ca" --output /dev/null --url "${FACT[apiEndpoint]}/livez"; then
+  if ask_api_anonymously /livez >/dev/null; then
     say "The cluster already runs at ${FACT[apiEndpoint]}, so --init does not apply: etcd will join it."
   else
     ETCD_PLAN=found
@@ -48,9 +46,23 @@ plan_founding() {
 
 apply_etcd_plan() {
   case $ETCD_PLAN in
-    found) [[ -e $ETCD_MAY_FOUND ]] || : >"$ETCD_MAY_FOUND" ;;
+    found) [[ -e $ETCD_MAY_FOUND ]] || { : >"$ETCD_MAY_FOUND" && sync -- "$STATE"; } ;;
     rejoin) rm -f "$ETCD_HAD_DATA" "$ETCD_MAY_FOUND" ;;
   esac
+}
+
+# Members that the bundle has dropped still count, and their hosts are about to be switched off.
+check_etcd_members() {
+  local row name peer report=warning dropped=()
+  ask_etcd "$ETCD_PEER_URL" || return 0
+  for row in "${ETCD_LIVE[@]}"; do
+    read -r _ name peer _ <<<"$row"
+    contains "$peer" "${ETCD_PEERS[@]}" || dropped+=("$name")
+  done
+  ((${#dropped[@]} > 0)) || return 0
+  if ((${#dropped[@]} * 2 >= ${#ETCD_LIVE[@]})) && [[ $FORCE == false ]]; then report=problem; fi
+  "$report" "etcd has ${#ETCD_LIVE[@]} members, and this bundle drops ${dropped[*]}, which still count towards its quorum." \
+    "Take each out first: bash install.sh $NODE --remove-node NAME"
 }
 
 check_etcd_restart() {
@@ -58,8 +70,6 @@ check_etcd_restart() {
   wait_until_spared || problem "etcd must restart, but would lose its quorum: $QUORUM_REPORT." \
     "Bring the other members back, or remove a dead one (bash install.sh $NODE --remove-member NAME). Then run this again."
 }
-
-etcd_is_healthy() { [[ $(etcd_curl "$1/health?exclude=NOSPACE" 2>/dev/null) == *'"health":"true"'* ]]; }
 
 # Sets HEALTHY_OTHERS to client URLs, and QUORUM_REPORT. A member that serves nobody can always be spared. One or two
 # members have no spare at all, so for them it is enough that none is down.
@@ -104,7 +114,7 @@ restart_etcd_in_turn() (
   local lock endpoints
   endpoints=$(join_by , "${HEALTHY_OTHERS[@]}")
   exec {lock}< <(exec timeout 300 "$ETCDCTL" --endpoints "$endpoints" --cacert "$ETCD_CA" --cert "$ETCD_CERT" \
-    --key "$ETCD_KEY" lock --ttl 30 /kubeloom/restart 9>&- 2>/dev/null)
+    --key "$ETCD_KEY" lock --ttl 30 "$ETCD_TURN" 9>&- 2>/dev/null)
   # shellcheck disable=SC2064 # $! is the lock's holder only now
   trap "kill $! 2>/dev/null" EXIT
   read -rt 200 -u "$lock" _ || fail "etcd was not restarted, because another member is still restarting. Run this again."

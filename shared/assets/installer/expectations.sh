@@ -172,6 +172,19 @@ will_exist() { [[ -e $1 || -n ${FILE_KIND[$1]:-}${BINARY_URL[$1]:-} ]]; }
 
 expect_file() { will_exist "$1" || lacks "$1, which this host lacks" "Put it there, or change that setting."; }
 
+# A user that is yet to be made owns nothing, like nobody. Each service has a /tmp of its own.
+expect_readable() {
+  local user=${1%% *} path=${1#* } as=(--reuid 65534 --regid 65534 --clear-groups)
+  local remedy="Put it into the bundle's secrets/user/, and write secrets/user/NAME in its place."
+  [[ -e $path && -z ${FILE_KIND[$path]:-} ]] || return 0
+  if id "$user" &>/dev/null; then as=(--reuid "$user" --regid "$user" --init-groups); fi
+  if [[ $(realpath -- "$path") =~ ^(/var)?/tmp/ ]]; then
+    lacks "$path, and does not see this host's temporary files" "$remedy"
+  elif ! setpriv "${as[@]}" test -r "$path"; then
+    lacks "$path, which its user $user cannot read" "$remedy Or let that user read it."
+  fi
+}
+
 can_run() { if [[ $1 == /* ]]; then will_exist "$1"; else will_exist "${FACT[binDir]}/$1" || have "$1"; fi; }
 
 expect_executable() { can_run "$1" || lacks "the program $1, which this host lacks" "Install it, or change that setting."; }

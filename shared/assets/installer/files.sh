@@ -37,14 +37,14 @@ survey_files() {
   done < <(stat -Lc '%a %U:%G %n' -- / "${installed[@]}")
 }
 
-# Keys stay: a bundle that forgot one must not cost the cluster its only copy.
 plan_removals() {
   local path
   for path in "${!WROTE_KIND[@]}"; do
-    if [[ ${WROTE_KIND[$path]} =~ ^(plain|late|binary)$ && -z ${FILE_KIND[$path]:-}${BINARY_URL[$path]:-} ]] &&
-      ! contains "$path" "${LATE_FILES[@]}"; then
-      FILES_TO_REMOVE+=("$path")
-    fi
+    if [[ -n ${FILE_KIND[$path]:-}${BINARY_URL[$path]:-} ]] || contains "$path" "${LATE_FILES[@]}"; then continue; fi
+    case ${WROTE_KIND[$path]} in
+      plain | late | binary) FILES_TO_REMOVE+=("$path") ;;
+      secret | authority) plan_key_removal "$path" ;;
+    esac
   done
 }
 
@@ -59,23 +59,38 @@ create_users() {
 # A hidden name, which neither systemd nor the kubelet nor the runtime reads.
 next_name() { echo "${1%/*}/.${1##*/}.kubeloom-new"; }
 
+# All are on the disk before the first takes its place, so a power cut leaves no empty key or unit.
 write_files() {
-  local path next owner
+  local path owner
+  local -A next=()
   for path in "${FILES_TO_WRITE[@]}"; do
-    next=$(next_name "$path") owner=${FILE_OWNER[$path]}
-    install -D -m "${FILE_MODE[$path]}" -o "$owner" -g "$owner" -- "${FILE_SOURCE[$path]}" "$next"
+    next[$path]=$(next_name "$path") owner=${FILE_OWNER[$path]}
+    install -D -m "${FILE_MODE[$path]}" -o "$owner" -g "$owner" -- "${FILE_SOURCE[$path]}" "${next[$path]}"
+  done
+  sync -- "$STATE" "${next[@]}"
+  for path in "${FILES_TO_WRITE[@]}"; do
     if [[ ${FILE_KIND[$path]} == authority && -f $path ]]; then
       back_up "$path" "$BACKUPS/$STARTED_AT"
     else
       back_up_unless_ours "$path" "${HASH[$path]:-}"
     fi
     record "$path" "${FILE_KIND[$path]}" "${HASH[${FILE_SOURCE[$path]}]}"
-    mv -fT -- "$next" "$path"
+    mv -fT -- "${next[$path]}" "$path"
   done
   for path in "${FILES_TO_CHMOD[@]}"; do
     chown -- "${FILE_OWNER[$path]}:${FILE_OWNER[$path]}" "$path"
     chmod -- "${FILE_MODE[$path]}" "$path"
   done
+}
+
+# Makes the new names last, before the record says that the run is finished.
+sync_folders() {
+  local path
+  local -A folders=(["$STATE"]=1 ["$UNIT_DIR"]=1 [/etc/hosts]=1)
+  for path in "${FILES_TO_WRITE[@]}" "${BINARIES_TO_WRITE[@]}" "${FILES_TO_REMOVE[@]}" "$UNIT_DIR"/{kubernetes,multi-user}.target.wants/.; do
+    [[ ! -d ${path%/*} ]] || folders[${path%/*}]=1
+  done
+  sync -- "${!folders[@]}"
 }
 
 # What someone else left at such a path would be taken for ours until the service has run.
@@ -90,11 +105,12 @@ claim_late_files() {
   done
 }
 
-# A file that was already right is ours from now on.
+# A file that was already right is ours from now on, and so is a key that came by other means.
 record_matching_files() {
   local path hash
   for path in "${FILES[@]}"; do
     hash=${HASH[${FILE_SOURCE[$path]}]:-}
+    [[ -n $hash ]] || is_ours "$path" || hash=${HASH[$path]:-}
     [[ -z $hash || $hash != "${HASH[$path]:-}" ]] || record "$path" "${FILE_KIND[$path]}" "$hash"
   done
 }
@@ -102,6 +118,7 @@ record_matching_files() {
 remove_files() {
   local path
   for path in "${FILES_TO_REMOVE[@]}"; do
+    [[ ! ${WROTE_KIND[$path]} =~ ^(secret|authority)$ ]] || save_last_copy "$path"
     take_back "$path"
     say "removed $path"
   done

@@ -1,10 +1,18 @@
 # shellcheck shell=bash
-# Is this bundle the right one for a host that is already part of a cluster?
+# Is this bundle the right one for a host that is already part of a cluster? It is held against what the host runs.
+
+# Facts that a running cluster depends on.
+FIXED_FACTS=(clusterCidr serviceCidr nodeCidrMaskSize nodeCidrMaskSizeIpv6 podNetwork podNet dnsAddress dnsDomain
+  secretsPath nodeName etcdPeerUrl etcdDataDir)
 
 check_bundle() {
   check_same_node
   check_generation
   check_authorities
+  check_keys
+  [[ $FORCE == false ]] || return 0
+  check_fixed_facts
+  check_upgrades
 }
 
 check_same_node() {
@@ -19,36 +27,59 @@ check_same_node() {
 fact_of() { grep -m1 "^fact"$'\t'"$2"$'\t' "$1" | cut -f3 || true; }
 
 check_generation() {
-  local installed
+  local installed generation edition
   installed=$(installed_generation)
-  [[ -n ${LOCK[generation]:-} && ${LOCK[generation]} -lt $installed && $ALLOW_OLDER == false ]] || return 0
-  problem "this bundle is generation ${LOCK[generation]}, older than generation $installed, which this host runs." \
-    "Fetch the newest bundle. To go back on purpose, add --allow-older."
-}
-
-check_authorities() {
-  local path name foreign=()
-  for path in "${FILES[@]}"; do
-    [[ ${FILE_KIND[$path]} == authority && -f $path ]] || continue
-    name=${path##*/}
-    name=${name%.*}
-    if ! contains "$name" "${foreign[@]}" "${REPLACED_AUTHORITIES[@]}" && differs_from_bundle "$path" "$name"; then
-      foreign+=("$name")
-    fi
-  done
-  ((${#foreign[@]} == 0)) || problem "this host has other keys than the bundle (${foreign[*]}): the bundle is another cluster's, or its secrets/ was made anew." \
-    "Use the cluster's own secrets/, which 'kubeloom secrets recover' can rebuild. To replace the host's, and so void all that they signed or encrypted, add: ${foreign[*]/#/--replace-authority }"
-}
-
-# A bundle without its keys still names its CAs in the lock.
-differs_from_bundle() {
-  local path=$1 name=$2 fingerprint
-  if [[ -f ${FILE_SOURCE[$path]} ]]; then
-    contains "$path" "${FILES_TO_WRITE[@]}"
-  elif [[ $path == *.crt && -n ${LOCK[$name]:-} ]]; then
-    fingerprint=$(openssl x509 -in "$path" -outform der 2>/dev/null | sha256sum)
-    [[ ${fingerprint%% *} != "${LOCK[$name]}" ]]
-  else
-    return 1
+  [[ -n ${LOCK[generation]:-} && $ALLOW_OLDER == false ]] || return 0
+  if [[ ${LOCK[generation]} -lt $installed ]]; then
+    problem "this bundle is generation ${LOCK[generation]}, older than generation $installed, which this host runs." \
+      "Fetch the newest bundle. To go back on purpose, add --allow-older."
+  elif [[ -f $STATE/edition ]] && read -r generation edition <"$STATE/edition" &&
+    [[ ${LOCK[edition-$generation]:-$edition} != "$edition" ]]; then
+    problem "this host runs another bundle's generation $generation, whose changes this bundle would undo." \
+      "Fetch that bundle, make your change to it, and render again. To undo its changes on purpose, add --allow-older."
   fi
+}
+
+check_fixed_facts() {
+  local fact installed
+  [[ -f $STATE/install.tsv && $(fact_of "$STATE/install.tsv" node) == "$NODE" ]] || return 0
+  for fact in "${FIXED_FACTS[@]}"; do
+    installed=$(fact_of "$STATE/install.tsv" "$fact")
+    [[ ${installed:--} == - || ${FACT[$fact]:-$installed} == "$installed" ]] ||
+      problem "this host runs with the $fact $installed, which cannot change to ${FACT[$fact]}." \
+        "Keep it, or begin anew with --uninstall --purge. If you have moved by hand all that depends on it, add --force."
+  done
+}
+
+version_of() { [[ $("$1" --version 2>/dev/null) =~ [0-9]+\.[0-9]+\.[0-9]+ ]] && echo "${BASH_REMATCH[0]}"; }
+
+check_upgrades() {
+  local path running oldest fits
+  for path in "${!FOLLOWS[@]}"; do
+    if [[ ${WROTE_KIND[$path]:-gone} == gone ]] || ! contains "$path" "${BINARIES_TO_WRITE[@]}"; then continue; fi
+    running=$(version_of "$path") || continue
+    fits=false
+    for oldest in ${FOLLOWS[$path]}; do
+      if [[ ${running%.*} == "${oldest%.*}" ]] && is_at_least "$running" "$oldest"; then fits=true; fi
+    done
+    [[ $fits == true ]] || problem "this host runs ${path##*/} $running, from which it cannot go to ${BINARY_VERSION[$path]}." \
+      "That takes one of these or a later patch: ${FOLLOWS[$path]}. Install each release in turn. To go back and restore a snapshot, add --force."
+  done
+}
+
+# A control plane's phases see to its own kubelet, and an upgrade checks all hosts before any API server is new.
+check_kubelet_skew() {
+  local kubelet=${FACT[binDir]}/kubelet pattern='"gitVersion": *"v([0-9]+\.[0-9]+)\.'
+  [[ $ACTION == install && $FORCE == false ]] && ! runs kube-apiserver.service || return 0
+  contains "$kubelet" "${BINARIES_TO_WRITE[@]}" && [[ $(ask_api_anonymously /version) =~ $pattern ]] || return 0
+  local api=${BASH_REMATCH[1]} wanted=${BINARY_VERSION[$kubelet]#v}
+  is_at_least "$api.999" "$wanted" ||
+    problem "the API runs Kubernetes $api, and no kubelet may be newer, as $wanted is." "Upgrade the control planes first."
+}
+
+ask_api_anonymously() {
+  local ca
+  ca=$(newest_copy "${FACT[secretsPath]}/ca.crt")
+  [[ -n ${FACT[apiEndpoint]:-} && -f $ca ]] &&
+    curl --silent --noproxy '*' --globoff --max-time 2 --cacert "$ca" --url "${FACT[apiEndpoint]}$1"
 }

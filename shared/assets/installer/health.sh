@@ -1,11 +1,15 @@
 # shellcheck shell=bash
 # Is the node doing its job? Each probe prints one line, and fails if the answer is no.
 
+RESTART_SCHEDULED=5eb03494b6584870a536b337290809b3
+
 # probe_unit UNIT, after read_unit_states
 probe_unit() {
   local unit=$1 missing
   missing=$(missing_credentials "$unit")
-  if unit_is "$unit" ActiveState active && unit_is "$unit" Job '' 0; then
+  if [[ -z $missing ]] && keeps_exiting "$unit"; then
+    echo "failing, and was started again $(count "${UNIT_STATE[$unit NRestarts]}" time): $(dying_words "$unit")"
+  elif unit_is "$unit" ActiveState active && unit_is "$unit" Job '' 0; then
     if unit_is "$unit" SubState exited; then echo "done"; else echo "running"; fi
     return
   elif [[ -n $missing ]]; then
@@ -21,6 +25,22 @@ probe_unit() {
     echo "starting: $(last_words "$unit")"
   fi
   return 1
+}
+
+# Between two crashes, a service is starting, or has just started.
+keeps_exiting() {
+  local now started=${UNIT_STATE[$1 ActiveEnterTimestampMonotonic]:-0} restarts=${UNIT_STATE[$1 NRestarts]:-0}
+  unit_is "$1" ActiveState activating && ((restarts > 0)) && return
+  read -r now _ </proc/uptime
+  [[ $ACTION == status ]] && unit_is "$1" ActiveState active && ((restarts > 1 && ${now%.*} - started / 1000000 < 10))
+}
+
+# What the service said before systemd last had to start it again.
+dying_words() {
+  local id line=''
+  id=$(journalctl --quiet --boot --lines 1 --output cat --output-fields INVOCATION_ID "UNIT=$1" "MESSAGE_ID=$RESTART_SCHEDULED") || true
+  [[ -z $id ]] || line=$(journalctl --quiet --lines 1 --output cat "_SYSTEMD_INVOCATION_ID=$id") || true
+  if [[ -n $line ]]; then echo "${line:0:400}"; else last_words "$1"; fi
 }
 
 # What the service itself said last, without systemd's remarks on it.
@@ -69,6 +89,7 @@ probe_node() {
   local answer version ready reason
   local template='{.status.nodeInfo.kubeletVersion} {range .status.conditions[?(@.type=="Ready")]}{.status} {.message}{end}'
   if ! answer=$(ask_api "${FACT[kubeletKubeconfig]}" get node "${FACT[nodeName]:-$NODE}" --output "jsonpath=$template"); then
+    [[ $answer != *'(NotFound)'* ]] || answer+=". If it was removed, a control plane takes it back with --admit."
     echo "has not joined: $answer"
     return 1
   fi

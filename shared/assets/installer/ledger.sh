@@ -67,6 +67,7 @@ back_up() {
   install -d -m 0700 "$BACKUPS"
   mkdir -p "$2${1%/*}"
   cp -aT --backup=numbered -- "$1" "$2$1"
+  sync -f -- "$2"
   say "backed up $1 to $2$1"
 }
 

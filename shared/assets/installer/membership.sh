@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# --drain, --uncordon, --remove-node and --remove-member: run on one host, about another.
+# --drain, --uncordon, --remove-node, --admit and --remove-member: run on one host, about another.
 
 admin_kubectl() { run_kubectl "${FACT[binDir]}/kubectl" "${FACT[adminKubeconfig]}" "$@"; }
 
@@ -51,12 +51,25 @@ remove_node() {
 delete_node() {
   local found
   found=$(admin_kubectl get node --ignore-not-found --output name -- "$1") || exit 1
-  if [[ -z $found ]]; then
-    say "Kubernetes has no node $1."
-    return
-  fi
-  evict_pods "$1"
-  admin_kubectl delete node -- "$1"
+  [[ -z $found ]] || evict_pods "$1"
+  # Its certificate stays valid, and would let it register again.
+  set_removed "$1" '"removed with --remove-node"'
+  if [[ -n $found ]]; then admin_kubectl delete node -- "$1"; else say "Kubernetes has no node $1."; fi
+}
+
+# set_removed NODE JSON
+set_removed() {
+  [[ $1 =~ ^[a-z0-9.-]+$ ]] || usage_error "$1 is not the name of a node."
+  admin_kubectl --namespace kube-system create configmap "$REMOVED_NODES" &>/dev/null || true
+  quietly admin_kubectl --namespace kube-system patch configmap "$REMOVED_NODES" --type merge --patch "{\"data\": {\"$1\": $2}}" || exit 1
+}
+
+admit_node() {
+  local name
+  require_control_plane
+  name=$(kubernetes_name "$1")
+  set_removed "$name" null
+  say "$name may register again, as long as the control planes' bundle does not list it in removedNodes."
 }
 
 remove_member() {

@@ -4,7 +4,7 @@
 ACTION=install
 NODE=''
 TARGET='' # the node, file or folder that the action names
-INIT=false WAIT=false PURGE=false ALLOW_OLDER=false PACKAGES=true
+INIT=false WAIT=false PURGE=false ALLOW_OLDER=false FORCE=false PACKAGES=true
 BINARIES_DIR='' FIREWALL='' PHASE='' ARCH=''
 TIMEOUT=300
 REPLACED_AUTHORITIES=()
@@ -23,20 +23,23 @@ Install or update:
   --wait                     afterwards, wait until the node is healthy
   --timeout SECONDS          how long --wait and --drain may take (300)
   --phase PHASE              apply one part only: etcd, apiserver, controllers or node
-  --allow-older              accept a bundle older than the one that the host runs
+  --allow-older              accept a bundle that does not follow on the one that the host runs
+  --force                    accept a version or a setting that the running cluster cannot change to
   --replace-authority NAME   replace ca, etcd-ca, front-proxy-ca, service-account or encryption
 
 On an installed host:
-  --status                   say what runs, and what waits for what
+  --status                   say what runs, what waits for what, and what is wrong
   --uninstall [--purge]      remove the node; --purge also deletes etcd's data and the cluster's keys
   --snapshot                 save etcd's data to a file
   --restore FILE             replace etcd's data with a snapshot
+  --defragment               shrink etcd's files, one member at a time, and lift the alarm of a full quota
   --remove-member OTHER      remove another host's etcd member, and leave its node in Kubernetes
 
 On an installed control plane:
   --drain OTHER              move the pods off a node
   --uncordon OTHER           let a node take pods again
-  --remove-node OTHER        drain a node, delete it, and remove its etcd member
+  --remove-node OTHER        drain a node, delete it, keep it out, and remove its etcd member
+  --admit OTHER              let a removed node register again
 
 On any Linux machine with a connection, without root:
   bash install.sh [NODE] --download DIR [--arch amd64|arm64]      fill a folder for --binaries
@@ -56,9 +59,10 @@ parse_options() {
       --wait) WAIT=true ;;
       --purge) PURGE=true ;;
       --allow-older) ALLOW_OLDER=true ;;
-      --check | --dry-run | --status | --uninstall | --snapshot) set_action "${1#--}" ;;
+      --force) FORCE=true ;;
+      --check | --dry-run | --status | --uninstall | --snapshot | --defragment) set_action "${1#--}" ;;
       --download | --drain | --uncordon | --remove-node | --remove-member | --restore | --binaries | --firewall | \
-        --phase | --arch | --timeout | --replace-authority)
+        --admit | --phase | --arch | --timeout | --replace-authority)
         [[ -n ${2:-} && $2 != --* ]] || usage_error "$1 needs a value. See: bash install.sh --help"
         given+=("$1")
         set_option "$1" "$2"
@@ -112,7 +116,7 @@ refuse_stray_options() {
   local option allowed=()
   case $ACTION in
     install | check | dry-run)
-      allowed=(--init --binaries --no-packages --firewall --wait --timeout --phase --allow-older --replace-authority)
+      allowed=(--init --binaries --no-packages --firewall --wait --timeout --phase --allow-older --force --replace-authority)
       ;;
     download) allowed=(--arch) ;;
     uninstall) allowed=(--purge) ;;

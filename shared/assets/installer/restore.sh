@@ -12,7 +12,7 @@ require_etcd() {
 
 take_snapshot() {
   require_etcd
-  bash "$BUNDLE/common/helpers/etcd-snapshot" "$ETCDCTL" "${FACT[etcdEndpoint]}" "$ETCD_CA" "$ETCD_CERT" "$ETCD_KEY" \
+  bash "$BUNDLE/common/helpers/etcd-snapshot" "$ETCD_NAME" "$ETCDCTL" "${FACT[etcdEndpoint]}" "$ETCD_CA" "$ETCD_CERT" "$ETCD_KEY" \
     "$SNAPSHOTS" "$SNAPSHOTS_KEPT"
   say "Secrets in it can be read only with the cluster's encryption key: keep secrets/ too."
 }
@@ -29,7 +29,7 @@ restore_snapshot() {
   unpack_snapshot "$file" "$data/restored"
 
   # These hold state that is newer than the snapshot.
-  for unit in etcd kube-apiserver kube-controller-manager kube-scheduler kube-addon-manager kubelet; do
+  for unit in etcd kube-apiserver kube-controller-manager kube-scheduler kube-addon-manager kubelet flannel; do
     if runs "$unit.service"; then stopped+=("$unit.service"); fi
   done
   pause_path_units
@@ -41,6 +41,7 @@ restore_snapshot() {
   fi
   mv -T -- "$data/restored/member" "$data/member"
   rmdir -- "$data/restored"
+  sync -f -- "$data"
   resume_path_units
   systemctl --no-block start -- "${UNITS[@]}"
 

@@ -1,22 +1,79 @@
 # shellcheck shell=bash
-# --status: what runs, what waits, and for what. Exits with 1 unless all is well.
+# --status: what runs, what waits, and what is wrong. Exits with 1 unless all is well.
 
 show_status() {
-  local status=0
+  local status=0 findings
   read_installed_node
+  read_ledger
   if runs etcd.service; then load_etcd_settings; fi
   say "$NODE of the cluster ${FACT[cluster]}: ${ROLES[*]}, Kubernetes ${FACT[kubernetesVersion]}, generation $(installed_generation)"
   probe_all || status=1
-  if systemctl -q is-failed etcd-snapshot.service; then
-    say "The last snapshot of etcd failed: $(last_words etcd-snapshot.service)"
-    status=1
-  fi
-  if [[ -e $UNFINISHED || -e $PENDING_FILE ]]; then
-    say "An install is not finished. Run: bash install.sh $NODE"
-    status=1
-  fi
+  findings=$(find_problems)
+  [[ -z $findings ]] || { say "$findings" && status=1; }
   show_expiry
   return "$status"
+}
+
+# A line for each thing that is wrong though the services run. An install waits for none of these, since it may be their cure.
+find_problems() {
+  [[ ! -e $UNFINISHED && ! -e $PENDING_FILE ]] || say "An install is not finished. Run: bash install.sh $NODE"
+  find_edits
+  find_unit_problems
+  if runs etcd.service; then find_etcd_alarms; fi
+  [[ ! -s $ADDON_PROBLEM ]] || say "The add-on manager $(<"$ADDON_PROBLEM")"
+  [[ -z ${FACT[adminKubeconfig]:-} || -z ${FACT[dnsMode]:-} ]] || find_dns_problems
+}
+
+find_edits() {
+  local path sums=() edited=()
+  for path in "${!WROTE_KIND[@]}"; do
+    case ${WROTE_KIND[$path]} in
+      plain) sums+=("${WROTE_MARK[$path]}  $path") ;;
+      binary) [[ -n ${OPTIONAL[$path]:-} || ${WROTE_MARK[$path]} == "$(stamp_of "$path")" ]] || edited+=("$path") ;;
+    esac
+  done
+  mapfile -t -O ${#edited[@]} edited < <(printf '%s\n' "${sums[@]}" | sha256sum --check --quiet 2>/dev/null | cut -d: -f1)
+  for path in "${edited[@]}"; do
+    say "$path was changed or removed by hand. Put the change into cluster.yaml. An install writes the bundle's again."
+  done
+}
+
+find_unit_problems() {
+  local unit path jobs=()
+  read_unit_states "${UNITS[@]}"
+  for unit in "${UNITS[@]}"; do
+    if unit_is "$unit" UnitFileState disabled masked; then
+      say "$unit would not start at the next boot. Run: bash install.sh $NODE"
+    elif [[ $unit == *.timer || $unit == *.path ]] && ! is_running "$unit"; then
+      say "$unit is stopped. Run: systemctl start $unit"
+    fi
+    [[ $unit != *.timer ]] || jobs+=("${unit%.timer}.service")
+    for path in $(command_overrides "$unit"); do say "$path overrides the command of $unit, so cluster.yaml no longer decides it."; done
+  done
+  read_unit_states "${jobs[@]}"
+  for unit in "${jobs[@]}"; do
+    if unit_is "$unit" ActiveState failed; then say "The last run of $unit failed: $(last_words "$unit")"; fi
+  done
+}
+
+find_etcd_alarms() {
+  local alarms
+  alarms=$(etcd_control "${FACT[etcdEndpoint]}" --command-timeout 3s alarm list 2>/dev/null) || return 0
+  [[ $alarms != *NOSPACE* ]] || say "etcd is at its quota, and refuses writes. Run: bash install.sh $NODE --defragment"
+  [[ $alarms != *CORRUPT* ]] || say "etcd has found a member's data corrupt, and refuses requests. 'etcdctl alarm list' names the member: replace it, then run 'etcdctl alarm disarm'."
+}
+
+# The probe of the API has told of one that does not answer.
+find_dns_problems() {
+  local ready pods look=(--namespace kube-system --request-timeout 5s)
+  ready=$(admin_kubectl "${look[@]}" get endpointslices --selector kubernetes.io/service-name=kube-dns \
+    --output 'jsonpath={.items[*].endpoints[*].conditions.ready}' 2>/dev/null) || return 0
+  pods=$(admin_kubectl "${look[@]}" get pods --selector k8s-app=kube-dns --no-headers 2>/dev/null) || return 0
+  if grep -Eq ' 0/1 +([A-Za-z]*(BackOff|Err|OOM)[A-Za-z]*|Running +[1-9])' <<<"$pods"; then
+    say "CoreDNS keeps failing. Check dns.corefile and dns.image, and see: kubectl -n kube-system logs -l k8s-app=kube-dns"
+  elif [[ $ready != *true* && ${FACT[podNetwork]:-} != external ]]; then
+    say "No server of the cluster's DNS is ready. See: kubectl -n kube-system describe endpointslices,pods -l k8s-app=kube-dns"
+  fi
 }
 
 show_expiry() {

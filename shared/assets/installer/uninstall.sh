@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # --uninstall: takes the node off this host. etcd's data, and the keys without which it is useless, stay unless --purge.
 
+POD_IDS=() # of the containers that were stopped
+
 uninstall_node() {
   local units
   take_lock
@@ -35,7 +37,7 @@ no_pod_runs() { [[ -z $(pod_ctr tasks list --quiet) ]]; }
 
 # Containers outlive the kubelet and the runtime, by design.
 stop_pods() {
-  local id ids
+  local id
   systemctl stop kubelet.service 2>/dev/null || true
   if runs containerd.service && systemctl -q is-active containerd.service; then
     # containerd reaps a killed task itself, and a `ctr tasks delete` that races with it hangs.
@@ -43,8 +45,8 @@ stop_pods() {
       pod_ctr tasks kill --all --signal SIGKILL "$id" || true
     done
     retry 30 no_pod_runs || warning "some containers did not stop." "Reboot the host to be rid of them."
-    mapfile -t ids < <(pod_ctr containers list --quiet)
-    ((${#ids[@]} == 0)) || pod_ctr containers delete "${ids[@]}" || true
+    mapfile -t POD_IDS < <(pod_ctr containers list --quiet)
+    ((${#POD_IDS[@]} == 0)) || pod_ctr containers delete "${POD_IDS[@]}" || true
     stop_shims
   fi
   systemctl stop kubepods.slice 2>/dev/null || true
@@ -84,8 +86,10 @@ clear_kubelet_folder() {
 }
 
 clear_pod_network() {
-  local link namespace
+  local link namespace table
   if runs kube-proxy.service; then "${FACT[binDir]}/kube-proxy" --cleanup >/dev/null 2>&1 || true; fi
+  clear_pod_rules iptables
+  clear_pod_rules ip6tables
   [[ ${FACT[podNetwork]:-} != external ]] || return 0
   for namespace in /run/netns/cni-*; do
     ip netns delete "${namespace##*/}" || true
@@ -94,8 +98,31 @@ clear_pod_network() {
     ip link delete "$link" 2>/dev/null || true
   done
   bash "$BUNDLE/common/helpers/pod-routes" "$NODE" /dev/null
-  nft delete table inet kubeloom-pods 2>/dev/null || true
+  for table in 'inet kubeloom-pods' 'ip flannel-ipv4' 'ip6 flannel-ipv6'; do
+    nft "delete table $table" 2>/dev/null || true
+  done
   rm -rf /run/flannel /var/lib/cni/flannel /var/lib/cni/networks/{flannel,routes}
+}
+
+# The rules for pods' hostPorts, flannel's and the kubelet's. Podman has chains like the first, which stay.
+clear_pod_rules() {
+  local table rules chains pods
+  have "$1-save" || return 0
+  pods=$(join_by '|' 'name: .{0,2}"(routes|flannel).{0,2}"' "${POD_IDS[@]}")
+  for table in nat filter mangle; do
+    rules=$("$1-save" -t "$table" 2>/dev/null) || continue
+    chains=$(grep -E -- "$pods" <<<"$rules" | grep -Eo 'CNI-(DN-)?[0-9a-f]{21,}' | sort -u) || true
+    grep -E '^:CNI-DN-' <<<"$rules" | grep -qvFf <(echo "${chains:-none}") || chains+=$'\nCNI-HOSTPORT-'
+    chains=$(grep . <<<"$chains"$'\nFLANNEL-\nKUBE-FIREWALL\nKUBE-KUBELET-CANARY\nKUBE-IPTABLES-HINT')
+    grep -qFe "$chains" <<<"$rules" || continue
+    # Only these rules are touched: the jumps into the chains go, and then the chains.
+    {
+      echo "*$table"
+      grep -Fe "$chains" <<<"$rules" | sed -n 's/^-A /-D /p'
+      grep -Fe "$chains" <<<"$rules" | sed -nE 's/^:(\S+).*/-X \1/p'
+      echo COMMIT
+    } | "$1-restore" --noflush || warning "some $1 rules of the pods were left." "A reboot clears them."
+  done
 }
 
 keeps_keys() { [[ $PURGE == false ]] && { has_role control-plane || has_role etcd || [[ -e $ETCD_HAD_DATA ]]; }; }
@@ -140,7 +167,7 @@ clear_state() {
     return
   fi
   [[ -z $data ]] || rm -rf --one-file-system -- "$data"/member "$data"/member.before-restore-*
-  rm -f "$STATE"/{install.tsv,generation} "$LEDGER" "$ETCD_HAD_DATA"
+  rm -f "$STATE"/{install.tsv,generation,edition,keys} "$LEDGER" "$ETCD_HAD_DATA"
   say "Uninstalled $NODE."
   rmdir "$STATE" 2>/dev/null || say "Backups and snapshots are still in $STATE."
 }

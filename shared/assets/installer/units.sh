@@ -16,7 +16,7 @@ read_unit_states() {
   while IFS= read -r line; do
     key="${names[index]} ${line%%=*}"
     if [[ -z $line ]]; then index=$((index + 1)); else UNIT_STATE[$key]=${line#*=}; fi
-  done < <(systemctl show -p ActiveState,SubState,UnitFileState,Type,Result,Job,InvocationID -- "$@")
+  done < <(systemctl show -p ActiveState,SubState,UnitFileState,Type,Result,Job,InvocationID,NRestarts,ActiveEnterTimestampMonotonic -- "$@")
 }
 
 # unit_is UNIT PROPERTY VALUE...

@@ -3,7 +3,7 @@
 use super::User;
 use crate::{
     cluster::{Host, Settings, options::SECRETS_PATH},
-    option::{Opt, Url},
+    option::{Format, Opt, Url},
     order,
 };
 use serde_json::{Value, json};
@@ -29,6 +29,15 @@ impl From<String> for Credential {
 }
 
 impl Credential {
+    /// What stands between the files in one value of a flag.
+    pub const SEPARATORS: [char; 3] = [',', ':', '='];
+
+    /// The file that `secrets/user/NAME` names, where the name is sound.
+    pub fn of_user(text: &str) -> Option<Self> {
+        let credential = Self::from(Format::Credential.read(text).ok()?);
+        matches!(credential, Self::User(_)).then_some(credential)
+    }
+
     pub fn issued(name: &str) -> Self {
         Self::Issued(name.to_owned())
     }

@@ -37,6 +37,8 @@ pub enum Need {
     OptionalRuntime,
     /// A state file of the kubelet's, and the policy that it must name.
     Policy,
+    /// A user, and a file that this user can read once it is there.
+    Readable,
     /// The ids for one pod, and the number of pods, should the host have a user `kubelet`.
     SubordinateIds,
     /// `KEY=VALUE`, which root can set and no later file undoes.
@@ -70,6 +72,7 @@ impl Need {
             Self::NumaNodesAtMost => "numa_nodes_at_most",
             Self::OptionalRuntime => "optional_runtime",
             Self::Policy => "policy",
+            Self::Readable => "readable",
             Self::SubordinateIds => "subordinate_ids",
             Self::Sysctl => "sysctl",
             Self::WritableSysctl => "writable_sysctl",

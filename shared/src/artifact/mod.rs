@@ -18,6 +18,7 @@ pub use service::{Service, User, command};
 use crate::{
     cluster::{Host, Settings, options::BIN_DIR},
     components::Component,
+    release::Version,
     syntax::{
         self,
         systemd::{Section, Unit},
@@ -118,6 +119,8 @@ pub struct Artifacts<'a> {
     /// Each unit's credentials, without which it waits.
     pub needs: Vec<(String, String)>,
     pub facts: BTreeMap<&'static str, String>,
+    /// By the path of a program, the versions that it may take over from.
+    pub upgrades: BTreeMap<String, Vec<Version>>,
     pub users: BTreeSet<User>,
     pub folders: BTreeMap<String, (u32, User)>,
     /// Symbolic links and their targets, made only where nothing is.
@@ -153,6 +156,7 @@ impl<'a> Artifacts<'a> {
             units: Vec::new(),
             needs: Vec::new(),
             facts: BTreeMap::new(),
+            upgrades: BTreeMap::new(),
             users: BTreeSet::new(),
             folders: BTreeMap::new(),
             links: BTreeMap::new(),
@@ -296,6 +300,12 @@ impl<'a> Artifacts<'a> {
             let file = self.secrets.entry(path.clone()).or_insert(file);
             // Root can read what another user owns.
             file.owner = file.owner.max(reader);
+        } else if reader != User::Root {
+            self.expect(
+                Need::Readable,
+                format!("{} {path}", reader.name()),
+                "a service",
+            );
         }
         path
     }

@@ -1,10 +1,11 @@
 //! A long-running service: its unit, and the two units that start it when its credentials arrive
 //! and restart it when they change.
 
-use super::{Arguments, Artifacts, Body, CONFIG_DIR, Client, Credential, Request};
+use super::{Arguments, Artifacts, Body, CONFIG_DIR, Client, Credential, Need, Request};
 use crate::{
     cluster::{Host, Settings},
-    option::{Becomes, Flags, Kind, Opt, Spec, Typed},
+    option::{Becomes, Flags, Format, Kind, Opt, Spec, Typed},
+    release::Version,
     syntax::systemd::{Section, Setting, Unit},
     value,
 };
@@ -219,14 +220,81 @@ impl<'s, 'a> Service<'s, 'a> {
         let mut extra = self.host.get(extra);
         if extra.is_object() {
             value::drop_nulls(&mut extra);
+            self.place_user_files(&mut extra);
             value::merge(&mut config, &extra, usize::MAX);
         }
         config
     }
 
+    /// The text with each `secrets/user/NAME` in it shipped to the host, and named by its path there.
+    fn with_user_files(&mut self, text: &str) -> String {
+        let placed = |piece: &str| {
+            let name = piece.trim_end_matches(Credential::SEPARATORS);
+            match Credential::of_user(name) {
+                Some(file) => self.needs(file) + &piece[name.len()..],
+                None => piece.to_owned(),
+            }
+        };
+        text.split_inclusive(Credential::SEPARATORS)
+            .map(placed)
+            .collect()
+    }
+
+    fn place_user_files(&mut self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.with_user_files(text),
+            Value::Array(items) => items.iter_mut().for_each(|it| self.place_user_files(it)),
+            Value::Object(entries) => entries
+                .values_mut()
+                .for_each(|it| self.place_user_files(it)),
+            _ => {}
+        }
+    }
+
+    /// A program exits on a file that one of its flags names, and that it cannot read.
+    fn expect_readable(&mut self, flag: &str, value: &str) {
+        const ENDINGS: [&str; 7] = [
+            "file",
+            "config",
+            "cert",
+            "certificate",
+            "authority",
+            "key",
+            "manifest",
+        ];
+        let is_read =
+            ENDINGS.iter().any(|ending| flag.ends_with(ending)) || flag.contains("filepath");
+        if !is_read || self.user == User::Root {
+            return;
+        }
+        for path in value
+            .split(Credential::SEPARATORS)
+            .filter_map(|piece| Format::File.read(piece).ok())
+        {
+            self.out.expect(
+                Need::Readable,
+                format!("{} {path}", self.user.name()),
+                self.name,
+            );
+            self.out.expect(Need::File, path, self.name);
+        }
+    }
+
+    /// Lets the installer refuse the program on a host that runs a version from which it cannot take over.
+    pub fn upgrades(&mut self, program: &str, versions: Vec<Version>) {
+        self.out.upgrades.insert(program.to_owned(), versions);
+    }
+
     /// Runs a program with our flags and the user's `extraOpts`.
-    pub fn run(self, program: String, flags: Arguments, extra: &Opt<Flags>) {
-        let all = flags.clone().overridden_by(self.host.get(extra));
+    pub fn run(mut self, program: String, flags: Arguments, extra: &Opt<Flags>) {
+        let mut extra = self.host.get(extra);
+        for (flag, values) in &mut extra {
+            for value in values {
+                self.expect_readable(flag, value);
+                *value = self.with_user_files(value);
+            }
+        }
+        let all = flags.clone().overridden_by(extra);
         self.out.managed_flags.insert(self.name, flags);
         self.run_words([program].into_iter().chain(all.words()).collect());
     }

@@ -1,7 +1,7 @@
 //! A bundle as a zip: one folder, named after the cluster. It is written as a stream.
 
-use super::{File, SECRETS};
-use crate::limits;
+use super::{File, INSTALLER, SECRETS};
+use crate::limits::{self, Room};
 use std::{
     cell::Cell,
     collections::BTreeMap,
@@ -117,13 +117,19 @@ impl<W: Write> Archive<W> {
         Ok(())
     }
 
-    /// Keys hardly compress, so they are stored.
-    fn add_secret(&mut self, name: &str, file: &File) -> io::Result<()> {
+    /// The folder's own entry keeps others out of it.
+    fn begin_secrets(&mut self) -> io::Result<()> {
         if !std::mem::replace(&mut self.has_secrets, true) {
             let folder = format!("{}/{SECRETS}", self.folder);
             self.zip
                 .add_directory(folder, options(0o700, CompressionMethod::Stored))?;
         }
+        Ok(())
+    }
+
+    /// Keys hardly compress, so they are stored.
+    fn add_secret(&mut self, name: &str, file: &File) -> io::Result<()> {
+        self.begin_secrets()?;
         let options = options(file.mode, CompressionMethod::Stored);
         Ok(self.zip.add_prepared_file(PreparedZipFile::from_data(
             name,
@@ -132,11 +138,30 @@ impl<W: Write> Archive<W> {
         )?)?)
     }
 
-    /// Takes over every entry of another zip, without compressing it again.
-    pub fn copy_from(&mut self, other: impl Read + Seek) -> io::Result<()> {
-        let mut other = ZipArchive::new(other)?;
-        for index in 0..other.len() {
-            self.zip.raw_copy_file(other.by_index_raw(index)?)?;
+    /// Takes over a file of another bundle as `place`, without compressing it again.
+    pub fn copy(
+        &mut self,
+        other: &mut Reader<impl Read + Seek>,
+        path: &str,
+        place: &str,
+    ) -> io::Result<()> {
+        if place.starts_with("secrets/") {
+            self.begin_secrets()?;
+        }
+        let index = other.index_of(path)?;
+        let name = format!("{}/{place}", self.folder);
+        Ok(self
+            .zip
+            .raw_copy_file_rename(other.zip.by_index_raw(index)?, name)?)
+    }
+
+    /// Takes over what lies beside another bundle's folder.
+    pub(super) fn copy_outsiders(
+        &mut self,
+        other: &mut Reader<impl Read + Seek>,
+    ) -> io::Result<()> {
+        for index in &other.outsiders {
+            self.zip.raw_copy_file(other.zip.by_index_raw(*index)?)?;
         }
         Ok(())
     }
@@ -148,46 +173,80 @@ impl<W: Write> Archive<W> {
     }
 }
 
-/// The files of a zipped bundle that are `wanted`, by their paths within the bundle.
-pub fn read(
-    zip: impl Read + Seek,
-    wanted: impl Fn(&str) -> bool,
-) -> io::Result<BTreeMap<String, String>> {
-    let mut zip = ZipArchive::new(zip)?;
-    let names: Vec<String> = (0..zip.len())
-        .map(|index| Ok(zip.by_index_raw(index)?.name()?.replace('\\', "/")))
-        .collect::<io::Result<_>>()?;
-    let folders = names
-        .iter()
-        .filter_map(|name| name.strip_suffix("install.sh"));
-    let folder = folders
-        .min_by_key(|folder| folder.len())
-        .ok_or_else(|| io::Error::other("this zip holds no bundle"))?;
-    let (mut files, mut room) = (BTreeMap::new(), limits::RENDERED_BYTES);
-    for (index, name) in names.iter().enumerate() {
-        let is_inside = |path: &&str| path.split('/').all(|part| !["", ".", ".."].contains(&part));
-        if let Some(path) = name
-            .strip_prefix(folder)
-            .filter(is_inside)
-            .filter(|path| wanted(path))
-        {
-            let mut contents = String::new();
-            let most = room.min(8 * limits::DESCRIPTION_BYTES as u64);
-            let size = zip
-                .by_index(index)?
-                .take(most)
-                .read_to_string(&mut contents);
-            let size = size.map_err(|cause| io::Error::other(format!("{path}: {cause}")))? as u64;
-            if size == most {
-                return Err(io::Error::other(format!(
-                    "{path} is larger than a bundle's files can be"
-                )));
+/// A zipped bundle's files, by their paths within the bundle.
+pub struct Reader<R> {
+    zip: ZipArchive<R>,
+    files: BTreeMap<String, usize>,
+    outsiders: Vec<usize>,
+    /// Bytes that may still be inflated.
+    room: u64,
+}
+
+impl<R: Read + Seek> Reader<R> {
+    pub fn open(zip: R) -> io::Result<Self> {
+        let mut zip = ZipArchive::new(zip)?;
+        let names: Vec<String> = (0..zip.len())
+            .map(|index| Ok(zip.by_index_raw(index)?.name()?.replace('\\', "/")))
+            .collect::<io::Result<_>>()?;
+        let folders = names.iter().filter_map(|name| name.strip_suffix(INSTALLER));
+        let folder = folders
+            .filter(|folder| folder.is_empty() || folder.ends_with('/'))
+            .min_by_key(|folder| folder.len())
+            .ok_or_else(|| io::Error::other("this zip holds no bundle"))?;
+        let (mut files, mut outsiders) = (BTreeMap::new(), Vec::new());
+        for (index, name) in names.iter().enumerate() {
+            if name.split('/').any(|part| ["", ".", ".."].contains(&part)) {
+                continue;
             }
-            room -= size;
-            files.insert(path.to_owned(), contents);
+            match name.strip_prefix(folder) {
+                Some(path) => drop(files.insert(path.to_owned(), index)),
+                None => outsiders.push(index),
+            }
         }
+        Ok(Self {
+            zip,
+            files,
+            outsiders,
+            room: 2 * limits::RENDERED_BYTES,
+        })
     }
-    Ok(files)
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
+    }
+
+    fn index_of(&self, path: &str) -> io::Result<usize> {
+        let index = self.files.get(path).copied();
+        index.ok_or_else(|| io::Error::other(format!("{path} is missing")))
+    }
+
+    pub fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        let (index, most) = (self.index_of(path)?, self.room.min(Room::LOCK.bytes as u64));
+        let mut contents = Vec::new();
+        let size = self
+            .zip
+            .by_index(index)?
+            .take(most)
+            .read_to_end(&mut contents);
+        let size = size.map_err(|cause| io::Error::other(format!("{path}: {cause}")))? as u64;
+        if size == most {
+            return Err(io::Error::other(format!(
+                "{path} is larger than a bundle's files can be"
+            )));
+        }
+        self.room -= size;
+        Ok(contents)
+    }
+
+    pub fn read_all(
+        &mut self,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> io::Result<BTreeMap<String, Vec<u8>>> {
+        let wanted = self.paths().filter(|path| is_wanted(path));
+        let paths: Vec<String> = wanted.map(str::to_owned).collect();
+        let entry = |path: String| self.read(&path).map(|contents| (path, contents));
+        paths.into_iter().map(entry).collect()
+    }
 }
 
 #[cfg(test)]
@@ -210,11 +269,14 @@ mod tests {
             } else {
                 drop(archive);
             }
-            read(Cursor::new(bytes), |_| true)
+            Reader::open(Cursor::new(bytes))?.read_all(|_| true)
         };
         assert_eq!(
             write(true).unwrap(),
-            files.clone().map(|file| (file.path, file.contents)).into()
+            files
+                .clone()
+                .map(|file| (file.path, file.contents.into_bytes()))
+                .into()
         );
         assert!(write(false).is_err());
     }

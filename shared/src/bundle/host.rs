@@ -121,6 +121,12 @@ fn install_list(artifacts: &Artifacts, ports: &[Port]) -> String {
             .map(|(path, target)| row(["link", path, target])),
     );
     list.extend(artifacts.late_files.iter().map(|path| row(["late", path])));
+    list.extend(
+        artifacts
+            .upgrades
+            .iter()
+            .map(|(path, versions)| row(["follows", path, &value::joined(versions, " ")])),
+    );
     let expectations = artifacts.expectations.iter();
     list.extend(expectations.map(|((need, value), who)| row(["expects", need.name(), value, who])));
     list.extend(

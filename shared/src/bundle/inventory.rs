@@ -8,10 +8,28 @@ use crate::{
 };
 use serde_json::{Value, json};
 
+/// Ansible takes these for its own groups, for ours, or for the machine that it runs on.
+const TAKEN: [&str; 8] = [
+    "all",
+    "ungrouped",
+    "etcd",
+    "workers",
+    "running",
+    "joining",
+    "localhost",
+    "127.0.0.1",
+];
+
+/// No node's name has an underscore. The playbooks cut the suffix off again.
+fn alias(name: &str) -> String {
+    let suffix = if TAKEN.contains(&name) { "_node" } else { "" };
+    format!("{name}{suffix}")
+}
+
 pub fn write(cluster: &Cluster) -> String {
     let group = |is_member: &dyn Fn(Host) -> bool| {
         let members = cluster.hosts().filter(|host| is_member(*host));
-        let entry = |host: Host| (host.node.name.clone(), login(host));
+        let entry = |host: Host| (alias(&host.node.name), login(host));
         json!({"hosts": members.map(entry).collect::<Value>()})
     };
     yaml::document(&json!({"all": {"children": {

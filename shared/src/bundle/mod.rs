@@ -1,19 +1,26 @@
 //! From typed artifacts to the files of a bundle. Everything here is the same on every surface.
 
 pub mod archive;
+mod authorship;
+mod contents;
 mod host;
+mod inheritance;
 mod inventory;
 mod lock;
 mod readme;
 
+pub use authorship::{Authorship, Described, aside, checksums, digest, keeps_comments};
+pub use contents::Contents;
 pub use host::{files_of, host_files, hosts_entries, restarts};
+pub use inheritance::Inheritance;
 pub use lock::{Earlier, Lock};
-pub use readme::{Step, next_steps};
+pub use readme::{Shipping, Step, next_steps};
 
 use crate::{cluster::Cluster, components, description, schema};
 
 pub const DESCRIPTION: &str = "cluster.yaml";
 pub const LOCK: &str = "cluster.lock";
+pub const INSTALLER: &str = "install.sh";
 pub const SECRETS: &str = "secrets";
 
 static ASSETS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
@@ -41,16 +48,16 @@ impl File {
 }
 
 /// Everything outside `nodes/`, `secrets/` and the lock.
-pub fn common_files(cluster: &Cluster) -> Vec<File> {
-    let described = described_files(cluster).into_iter();
+pub fn common_files(cluster: &Cluster, description: String) -> Vec<File> {
+    let described = described_files(cluster, description).into_iter();
     described.chain(static_files()).collect()
 }
 
 /// The common files that depend on the description.
-pub fn described_files(cluster: &Cluster) -> Vec<File> {
+pub fn described_files(cluster: &Cluster, description: String) -> Vec<File> {
     let mut files = vec![
         File::new("README.md", readme::page(cluster)),
-        File::new(DESCRIPTION, description::pinned(cluster)),
+        File::new(DESCRIPTION, description),
         File::new("ansible/inventory.yaml", inventory::write(cluster)),
     ];
     files.extend(component_files(cluster));
@@ -87,9 +94,9 @@ pub fn static_files() -> impl Iterator<Item = File> {
     ])
 }
 
-/// Every file outside `secrets/` and the lock, one host at a time.
+/// Every file outside `secrets/` and the lock, one host at a time, with the description in normal form.
 pub fn files(cluster: &Cluster) -> impl Iterator<Item = File> {
-    common_files(cluster)
+    common_files(cluster, description::pinned(cluster))
         .into_iter()
         .chain(cluster.hosts().flat_map(host_files))
 }

@@ -6,6 +6,7 @@ use crate::{
         options::{BIN_DIR, KUBERNETES_VERSION, POD_NETWORK},
     },
     components::{apiserver, etcd, ssh},
+    syntax::shell,
 };
 use std::fmt::Write;
 
@@ -28,33 +29,44 @@ impl Step {
             commands: commands.into_iter().collect(),
         }
     }
+}
 
-    /// Sends a host its own part of the bundle and nothing else, and runs the installer there.
-    pub fn install(host: Host, options: &str) -> String {
-        Self::ship_and_run(host, "", options)
+/// Writes the commands that send a host its own part of the bundle and nothing else, and run the installer there.
+#[derive(Clone, Copy, Default)]
+pub struct Shipping<'a> {
+    /// The folder of the keys, if not the bundle's `secrets/`.
+    pub secrets: Option<&'a str>,
+}
+
+impl Shipping<'_> {
+    pub fn install(self, host: Host, options: &str) -> String {
+        self.ship_and_run(host, "", options)
     }
 
-    /// Runs `option` on one host, about another. That one's list says what Kubernetes calls it.
-    pub fn about(other: Host, on: Host, option: &str) -> String {
+    /// Runs `option` on one host, about another.
+    pub fn about(self, other: Host, on: Host, option: &str) -> String {
         let name = &other.node.name;
-        let list = match *name == on.node.name {
-            true => String::new(),
-            false => format!(" nodes/{name}/install.tsv"),
-        };
-        Self::ship_and_run(on, &list, &format!(" {option} {name}"))
+        self.ship_and_run(
+            on,
+            &format!(" --about {name}"),
+            &format!(" {option} {name}"),
+        )
     }
 
-    fn ship_and_run(host: Host, more_parts: &str, options: &str) -> String {
+    fn ship_and_run(self, host: Host, about: &str, options: &str) -> String {
         let name = &host.node.name;
-        let parts = format!(
-            "install.sh cluster.lock common manifests nodes/{name} secrets/nodes/{name}{more_parts}"
-        );
+        let secrets = self
+            .secrets
+            .map(|folder| format!(" --secrets {}", shell::word(folder)));
         let remote = ssh::as_root(host, |sudo| {
             format!(
                 r#"d={PART_DIR}; trap "{sudo}rm -rf $d/secrets" EXIT; {sudo}rm -rf $d && {sudo}mkdir -pm 700 $d && {sudo}tar -xzoC $d && {sudo}bash $d/install.sh {name}{options}"#
             )
         });
-        format!("tar -cz {parts} | {remote}")
+        format!(
+            "sh pack.sh {name}{about}{} | {remote}",
+            secrets.unwrap_or_default()
+        )
     }
 }
 
@@ -68,7 +80,7 @@ pub fn next_steps(cluster: &Cluster) -> Vec<Step> {
         )
     } else {
         let commands = cluster.hosts().map(|host| {
-            Step::install(
+            Shipping::default().install(
                 host,
                 if host.get(&etcd::ENABLE) {
                     " --init"
@@ -125,6 +137,7 @@ Kubernetes {version} on {hosts}, as plain systemd services. kubeloom rendered th
 
 `secrets/` holds the cluster's keys, and may be their only copy: back it up, and keep it out of git.
 If it is missing because this bundle was made without keys, add them with `kubeloom render cluster.yaml -o .`
+If you keep the keys elsewhere, give `--secrets DIR` to `kubeloom` and to `pack.sh`, and `-e secrets=DIR` to the playbooks.
 
 ## A new cluster
 
@@ -141,7 +154,10 @@ If sudo wants a password, use the playbooks in `ansible/` with `--ask-become-pas
     let Some(first) = cluster.hosts().find(|host| host.get(&apiserver::ENABLE)) else {
         return page;
     };
-    let (node, update) = (&first.node.name, Step::install(first, " --wait"));
+    let (node, update) = (
+        &first.node.name,
+        Shipping::default().install(first, " --wait"),
+    );
     let _ = write!(
         page,
         "
@@ -164,7 +180,7 @@ A host's part of the bundle, less the keys, stays in `{PART_DIR}`. Run these the
 | Command | What it does |
 |---|---|
 | `bash install.sh {node} --check` | Checks the host and changes nothing. |
-| `bash install.sh {node} --status` | Says what runs, and what waits for what. |
+| `bash install.sh {node} --status` | Says what runs, what waits for what, and what is wrong. |
 | `bash install.sh {node} --binaries DIR` | Installs offline. `bash install.sh --download DIR` fills DIR on a connected machine. |
 | `bash install.sh {node} --firewall nftables` | Opens the ports of `nodes/{node}/firewall.md`. Also `firewalld` or `ufw`. |
 | `bash install.sh --help` | Lists the rest. |

@@ -8,6 +8,7 @@ mod listeners;
 mod nodes;
 mod programs;
 mod ranges;
+pub(crate) mod secrets;
 mod size;
 mod versions;
 
@@ -29,6 +30,7 @@ pub(crate) fn run(cluster: &Cluster, today: &str, report: &mut Report) {
     ignored_codes(cluster, report);
     nodes::check(cluster, report);
     ranges::check(cluster, report);
+    secrets::check(cluster, report);
     versions::check_cluster(cluster, report);
     end_of_life::check_cluster(cluster, today, report);
     for component in components::ALL {

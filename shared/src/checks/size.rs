@@ -24,11 +24,22 @@ pub fn check(cluster: &Cluster, report: &mut Report) -> bool {
     } else if rendered_bytes(cluster) > limits::RENDERED_BYTES {
         Diagnostic::error(Code::TooLarge, "the bundle would be larger than 2 GiB")
             .help("Large values are written once for every host that they hold for. Set them on fewer nodes, or use `addons.manifests`.")
+    } else if normal_bytes(cluster) > limits::NORMAL_BYTES {
+        Diagnostic::error(
+            Code::TooLarge,
+            "written out with its indentation, the description would be larger than 64 MiB",
+        )
+        .help("Apply large manifests with kubectl.")
     } else {
         return true;
     };
     report.add(problem.at(Path::of("nodes")));
     false
+}
+
+fn normal_bytes(cluster: &Cluster) -> u64 {
+    let values = cluster.all_layers().flat_map(Layer::values);
+    values.map(|(_, value)| written_bytes(value, 4)).sum()
 }
 
 fn rendered_bytes(cluster: &Cluster) -> u64 {

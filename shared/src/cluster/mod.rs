@@ -118,6 +118,13 @@ impl Cluster {
         }
     }
 
+    /// The top level, and then each group's and each node's.
+    pub fn all_layers(&self) -> impl Iterator<Item = &Layer> {
+        let groups = self.groups.iter().map(|group| &group.layer);
+        let nodes = self.nodes.iter().map(|node| &node.layer);
+        [&self.layer].into_iter().chain(groups).chain(nodes)
+    }
+
     pub fn name(&self) -> String {
         self.get(&options::NAME)
     }

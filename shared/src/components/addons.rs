@@ -21,7 +21,8 @@ options! {
     /// Whether this host applies the bundle's manifests, labels and taints.
     ENABLE: bool = ("addons.enable", Kind::Bool).inherits(&apiserver::ENABLE);
     /// Your own Kubernetes objects, by a name for each object or list of them. They are applied
-    /// once the API answers, and deleted when they leave the description.
+    /// once the API answers, and deleted when they leave the description. Objects that hold a secret go
+    /// into a file, which is named here as `secrets/user/NAME`.
     MANIFESTS: BTreeMap<String, Value> = ("addons.manifests", Kind::Map(Format::Name, &Kind::Manifest)).cluster_wide().sensitive();
     /// Where it reaches the API.
     SERVER: Url = ("addons.kubeconfig.server", Kind::API_ENDPOINT)
@@ -46,9 +47,9 @@ static CLIENT: Client = Client {
     key_file: &KEY_FILE,
 };
 
-/// The objects of one entry of a `manifests` option, which `false` switches off.
+/// The objects of one entry of a `manifests` option, which `false` switches off. A file's are not known.
 pub fn objects(manifest: Value) -> Vec<Value> {
-    if manifest == false {
+    if manifest == false || manifest.is_string() {
         Vec::new()
     } else {
         Vec::from_value(manifest)
@@ -120,7 +121,13 @@ fn build(host: Host, out: &mut Artifacts) {
         .writes_to(host.get(&general::DATA_DIR), 0o750);
     let kubeconfig = service.kubeconfig(&CLIENT, identity());
     service.out.fact("adminKubeconfig", &kubeconfig);
-    service.run_words(vec![helper, kubectl, kubeconfig, folder, table]);
+    service.set("RuntimeDirectory", NAME);
+    // The service does not wait for these, so that one which is late holds up no other add-on.
+    let files = host.get(&MANIFESTS).into_values();
+    let files = files.filter_map(|manifest| Credential::of_user(manifest.as_str()?));
+    let mut words = vec![helper, kubectl, kubeconfig, folder, table];
+    words.extend(files.map(|file| service.out.credential(file, User::Kubernetes)));
+    service.run_words(words);
 }
 
 fn common(cluster: &Cluster) -> Vec<CommonFile> {

@@ -73,7 +73,8 @@ fn configurations(host: Host) -> Vec<Value> {
         "routes" => ("routes", routes::bridge_plugin(host)),
         _ if host.get(&flannel::ENABLE) => (
             "flannel",
-            json!({"type": "flannel", "delegate": {"hairpinMode": true, "isDefaultGateway": true}}),
+            // A node that registers again may be given another subnet.
+            json!({"type": "flannel", "delegate": {"hairpinMode": true, "isDefaultGateway": true, "forceAddress": true}}),
         ),
         _ => return Vec::new(),
     };

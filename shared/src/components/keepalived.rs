@@ -1,4 +1,4 @@
-//! A virtual address that moves to a control plane whose API server is ready.
+//! A virtual address that moves to the control plane whose API server is doing best.
 
 use super::{apiserver, prelude::*};
 use crate::artifact::CONFINED_CONFIG_DIR;
@@ -108,11 +108,16 @@ fn build(host: Host, out: &mut Artifacts) {
         format!("  unicast_src_ip {own}\n  unicast_peer {{\n{peers}  }}\n")
     };
     let api = Url::https(network::LOOPBACK, host.get(&apiserver::SECURE_PORT));
-    // An API server that turns strangers away is up too.
-    let is_ready = format!(
-        "/usr/bin/curl --silent --insecure --max-time 4 --output /dev/null --write-out %{{http_code}} {api}/readyz \
-         | /bin/grep -q -e 200 -e 401 -e 403"
-    );
+    let ask = |path: &str| {
+        format!(
+            "/usr/bin/curl --silent --insecure --max-time 4 --output /dev/null --write-out %{{http_code}} {api}{path}"
+        )
+    };
+    // An API server that turns strangers away is ready too.
+    let is_ready = ask("/readyz") + " | /bin/grep -q -e 200 -e 401 -e 403";
+    // A failed check lowers the priority and never ends the candidacy, so someone always holds the address.
+    // One whose API server is only busy comes before one without any: curl's status 7 is a refused connection.
+    let listens = ask("/livez") + "; [ $? != 7 ]";
     let router_id = host.get(&ROUTER_ID);
     // A deprecated IPv6 address is never chosen as the source of the host's own connections.
     let lifetime = if virtual_address.is_ipv6() {
@@ -127,8 +132,19 @@ fn build(host: Host, out: &mut Artifacts) {
   script_user kubernetes
 }}
 
-vrrp_script apiserver {{
+vrrp_script listens {{
+  script "/bin/sh -c '{listens}'"
+  weight -40
+  interval 2
+  timeout 6
+  fall 1
+  rise 1
+  init_fail
+}}
+
+vrrp_script ready {{
   script "/bin/sh -c '{is_ready}'"
+  weight -40
   interval 1
   timeout 5
   fall 2
@@ -139,14 +155,15 @@ vrrp_script apiserver {{
 vrrp_instance kubernetes {{
   include {RUNTIME_DIR}/interface.conf
   state BACKUP
-  nopreempt
+  priority 100
   virtual_router_id {router_id}
   advert_int 1
 {unicast}  virtual_ipaddress {{
     {virtual_address}{lifetime}
   }}
   track_script {{
-    apiserver
+    listens
+    ready
   }}
 }}
 "#

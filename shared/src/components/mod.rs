@@ -15,6 +15,7 @@ pub mod keepalived;
 pub mod kubelet;
 pub mod pki;
 pub mod proxy;
+pub mod removed_nodes;
 pub mod routes;
 pub mod scheduler;
 pub mod ssh;
@@ -33,12 +34,14 @@ pub static ALL: &[&Component] = &[
     &ssh::COMPONENT,
     &etcd::COMPONENT,
     &etcd::snapshots::COMPONENT,
+    &etcd::upkeep::COMPONENT,
     &apiserver::COMPONENT,
     &haproxy::COMPONENT,
     &keepalived::COMPONENT,
     &controller_manager::COMPONENT,
     &scheduler::COMPONENT,
     &addons::COMPONENT,
+    &removed_nodes::COMPONENT,
     &containerd::COMPONENT,
     &kubelet::COMPONENT,
     &proxy::COMPONENT,
@@ -147,7 +150,7 @@ mod prelude {
         diagnostic::{Code, Diagnostic, Report},
         option::{Format, Kind, Url, options},
         order,
-        release::{self, Version},
+        release::{self, Project, Version},
         syntax::systemd::{Section, Unit},
         value,
     };

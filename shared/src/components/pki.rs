@@ -107,7 +107,7 @@ fn build(host: Host, out: &mut Artifacts) {
             out,
             "kube-expiry",
             "Warn of Kubernetes certificates that expire soon",
-            "daily",
+            &system::on_calendar("daily"),
             certificates,
         );
     }

@@ -1,6 +1,6 @@
 //! What ties a host's services together: the target, the slice, users, folders and kernel settings.
 
-use super::{apiserver, prelude::*};
+use super::{apiserver, dns, prelude::*};
 use crate::artifact::TARGET;
 
 pub static COMPONENT: Component = Component {
@@ -22,24 +22,37 @@ pub(super) fn running_target(service: &mut Service, name: &str, description: &st
     service.out.unit(target);
 }
 
+/// When a timer runs out, as the settings of its unit.
+type When<'a> = [(&'static str, &'a str)];
+
+pub(super) fn on_calendar(schedule: &str) -> [(&'static str, &str); 3] {
+    [
+        ("OnCalendar", schedule),
+        ("RandomizedDelaySec", "15min"),
+        ("Persistent", "yes"),
+    ]
+}
+
 pub(super) fn timer(
     out: &mut Artifacts,
     name: &str,
     description: &str,
-    schedule: &str,
+    when: &When,
     words: Vec<String>,
 ) {
     let mut service = Unit::new(format!("{name}.service"), description);
     service
         .set(Section::Service, "Type", "oneshot")
         .add(Section::Service, "ExecStart", command("", words))
-        .set(Section::Service, "Slice", "kubernetes.slice");
+        .set(Section::Service, "Slice", "kubernetes.slice")
+        // What the command says reaches the journal, but not systemd's lines about each run.
+        .set(Section::Service, "SyslogLevel", "notice")
+        .set(Section::Service, "LogLevelMax", "notice");
     out.unit(service);
     let mut timer = Unit::new(format!("{name}.timer"), description);
-    timer
-        .set(Section::Timer, "OnCalendar", schedule)
-        .set(Section::Timer, "RandomizedDelaySec", "15min")
-        .set(Section::Timer, "Persistent", "yes");
+    for (key, value) in when {
+        timer.set(Section::Timer, key, *value);
+    }
     out.enabled_unit(timer);
 }
 
@@ -150,6 +163,17 @@ fn facts(host: Host, out: &mut Artifacts) {
         "serviceCidr",
         value::joined(host.get(&general::SERVICE_CIDR), ","),
     );
+    out.fact("nodeCidrMaskSize", host.get(&general::NODE_CIDR_MASK_SIZE));
+    out.fact(
+        "nodeCidrMaskSizeIpv6",
+        host.get(&general::NODE_CIDR_MASK_SIZE_IPV6),
+    );
+    out.fact("podNet", value::joined(&host.node.pod_nets, ","));
+    out.fact("dnsAddress", host.get(&dns::CLUSTER_IP));
+    out.fact("dnsDomain", host.get(&dns::DOMAIN));
+    if host.get(&dns::ENABLE) {
+        out.fact("dnsMode", host.get(&dns::MODE));
+    }
     out.fact("apiEndpoint", host.get(&general::APISERVER_ADDRESS));
     out.fact(
         "minMemoryMb",

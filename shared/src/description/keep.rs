@@ -1,9 +1,11 @@
-//! A cluster that was rendered before keeps its versions, until its description names others.
+//! A cluster that was rendered before keeps its versions until its description names others, and remembers who left.
 
 use crate::{
     cluster::{Cluster, Layer, Settings, options::KUBERNETES_VERSION},
+    components::removed_nodes,
     diagnostic::{Code, Diagnostic, Report},
     option::{self, Format, Kind, Spec},
+    order,
     release::Version,
     text::Node,
     value,
@@ -31,7 +33,7 @@ pub(crate) fn keep_versions(
             cluster.layer.set(spec, before);
         }
     }
-    let running: Vec<Version> = layers(earlier).filter_map(release_of).collect();
+    let running: Vec<Version> = earlier.all_layers().filter_map(release_of).collect();
     let groups = cluster.groups.iter_mut().map(|group| &mut group.layer);
     let nodes = cluster.nodes.iter_mut().map(|node| &mut node.layer);
     for layer in [&mut cluster.layer].into_iter().chain(groups).chain(nodes) {
@@ -54,10 +56,18 @@ pub(crate) fn keep_versions(
     }
 }
 
-fn layers(cluster: &Cluster) -> impl Iterator<Item = &Layer> {
-    let groups = cluster.groups.iter().map(|group| &group.layer);
-    let nodes = cluster.nodes.iter().map(|node| &node.layer);
-    [&cluster.layer].into_iter().chain(groups).chain(nodes)
+/// A description that has the list decides which of the earlier names stay on it.
+pub(crate) fn note_removed_nodes(cluster: &mut Cluster, earlier: &Cluster) {
+    let option = &removed_nodes::NAMES;
+    let is_written = cluster.layer.mentions(&option.spec);
+    let mut names = if is_written { &*cluster } else { earlier }.get(option);
+    names.extend(removed_nodes::node_names(earlier));
+    let present = removed_nodes::node_names(cluster);
+    names.retain(|name| !present.contains(name));
+    order::sort_unique(&mut names);
+    if (is_written || !names.is_empty()) && cluster.can_read(option) {
+        cluster.layer.set(&option.spec, value::texts(names));
+    }
 }
 
 fn release_of(layer: &Layer) -> Option<Version> {

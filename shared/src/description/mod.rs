@@ -5,8 +5,9 @@ mod layer;
 mod pin;
 mod unknown;
 
-pub(crate) use keep::keep_versions;
-pub use pin::{SCHEMA_FILE, pinned, with_schema};
+pub(crate) use keep::{keep_versions, note_removed_nodes};
+pub(crate) use pin::MOST_PIN_BYTES;
+pub use pin::{SCHEMA_FILE, pinned, pinned_text, with_pins, with_schema};
 
 use crate::{
     cluster::{Cluster, Group, Layer, Node, Role, node},

@@ -1,11 +1,14 @@
-//! The description in normal form, with every default spelt out that must never change under it.
+//! The description with every default spelt out that must never change under it: as the user wrote it, or in normal form.
 
 use crate::{
-    cluster::{Cluster, Layer, Level, Node},
-    option,
+    cluster::{Cluster, Layer, Level, Node, options::KUBERNETES_VERSION},
+    components::removed_nodes,
+    diagnostic::{Diagnostic, Edit},
+    edit,
+    option::{self, Spec},
     path::Path,
     syntax::yaml,
-    value,
+    text, value,
 };
 use serde_json::{Value, json};
 
@@ -21,21 +24,56 @@ pub fn with_schema(text: &str, location: &str) -> String {
     }
 }
 
-impl Cluster {
-    /// What a saved description must hold to mean the same next year.
-    pub fn pins(&self) -> Vec<(Path, Value)> {
-        let options = option::all().filter(|spec| spec.pinned).map(|spec| {
-            let (value, _) = self.effective(spec, Level::Cluster);
-            (Path::of(spec.key), value)
-        });
-        let with_subnets = self.nodes.iter().filter(|node| !node.pod_nets.is_empty());
-        let subnets =
-            with_subnets.map(|node| (node.path().key("podNet"), value::texts(&node.pod_nets)));
-        options
-            .chain(subnets)
-            .map(|(path, value)| (path, simplest(value)))
-            .collect()
-    }
+/// More than the pins of the most nodes come to.
+pub(crate) const MOST_PIN_BYTES: usize = 2 << 20;
+
+/// What a saved description must hold to mean the same next year.
+fn pins(cluster: &Cluster) -> Vec<(Path, Value)> {
+    let options = option::all().filter(|spec| spec.pinned).map(|spec| {
+        let (value, _) = cluster.effective(spec, Level::Cluster);
+        (Path::of(spec.key), value)
+    });
+    // These may be written short, or have been brought up to date.
+    let completed = cluster.all_layers().flat_map(|layer| {
+        let of_layer = |spec: &Spec| Some((layer.path.keys(spec.key), layer.get(spec)?.clone()));
+        [&KUBERNETES_VERSION.spec, &removed_nodes::NAMES.spec].map(of_layer)
+    });
+    let with_subnets = cluster
+        .nodes
+        .iter()
+        .filter(|node| !node.pod_nets.is_empty());
+    let subnets =
+        with_subnets.map(|node| (node.path().key("podNet"), value::texts(&node.pod_nets)));
+    options.chain(completed.flatten()).chain(subnets).collect()
+}
+
+/// The user's own text, with each pin that it lacks.
+pub fn with_pins(text: &str, cluster: &Cluster) -> Result<String, Diagnostic> {
+    let root = text::parse(text)?;
+    let is_written = |path: &Path, value: &Value| {
+        root.at(path)
+            .is_some_and(|node| simplest(node.to_json()) == *value)
+    };
+    let lacking = pins(cluster)
+        .into_iter()
+        .map(|(path, value)| (path, simplest(value)))
+        .filter(|(path, value)| !is_written(path, value));
+    let edits: Vec<Edit> = lacking
+        .map(|(path, value)| Edit::Set(path, value))
+        .collect();
+    Ok(edit::apply_parsed(text, root, &edits)?.0)
+}
+
+/// A bundle's `cluster.yaml`. A text that takes no edits, for its aliases, gives way to the normal form.
+pub fn pinned_text(text: &str, cluster: &Cluster) -> Result<String, Diagnostic> {
+    let text = with_schema(&text.replace("\r\n", "\n"), SCHEMA_FILE);
+    with_pins(&text, cluster).or_else(|_| {
+        let normal = pinned(cluster);
+        text::parse(&normal).map(|_| normal).map_err(|_| Diagnostic {
+            message: "with its versions and subnets pinned, the description is larger than 8 MiB or a million values".to_owned(),
+            ..text::too_large()
+        })
+    })
 }
 
 /// Rendering this text gives the same bundle as rendering the cluster.

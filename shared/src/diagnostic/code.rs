@@ -96,7 +96,7 @@ codes! {
     SubnetMoved = "subnet-moved": "A running node's pods have addresses of its subnet. Remove the node and add it again.",
     SkippedRelease = "skipped-release": "Kubernetes, etcd and containerd are upgraded one minor release at a time, etcd from a late patch. containerd may also go from one long-term release to the next.",
     Downgrade = "downgrade": "An older release may not read what the running one has stored.",
-    EtcdQuorum = "etcd-quorum": "The change would leave etcd without a majority of its members. Add members first, and remove one at a time.",
+    EtcdQuorum = "etcd-quorum": "The change would leave none of etcd's members, or stop one that still counts. Add members first, and remove one at a time.",
 
     // Importing
     NotImported = "not-imported": "A setting of an imported file is not in the description. The message says why.",
@@ -105,6 +105,7 @@ codes! {
 
     // Security
     Insecure = "insecure": "The setting works, but opens the cluster to more than it should.",
+    SecretData = "secret-data": "The description holds a Secret's data, a login or a private key, and goes into git, links and the lock. Move it into a file of the bundle's `secrets/user/`, and name that file.",
     OwnAuthority = "own-authority": "A CA file of your own must also trust the certificates that kubeloom still issues.",
     InvalidManifest = "invalid-manifest": "A manifest lacks what Kubernetes needs to accept it.",
 }

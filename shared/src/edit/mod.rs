@@ -18,7 +18,6 @@ use crate::{
     path::Path,
     text::{self, Node},
 };
-use serde_json::Value;
 use source::Source;
 
 /// One to change the text, one to write out aliases whose anchor changed, one to confirm.
@@ -53,15 +52,6 @@ pub fn apply_parsed(
         &scope,
         "this change would disturb other values, such as an alias of this one",
     ))
-}
-
-/// The text with all these values set, as for a cluster's pins.
-pub fn set_all(
-    text: &str,
-    values: impl IntoIterator<Item = (Path, Value)>,
-) -> Result<String, Diagnostic> {
-    let set = |(path, value)| Edit::Set(path, value);
-    apply(text, &values.into_iter().map(set).collect::<Vec<_>>())
 }
 
 fn refusal(path: &Path, message: &str) -> Diagnostic {

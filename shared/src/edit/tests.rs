@@ -1,7 +1,7 @@
 use super::*;
 use crate::{path::Segment, text::Node};
 use proptest::{prelude::*, sample::Index};
-use serde_json::json;
+use serde_json::{Value, json};
 
 fn path(text: &str) -> Path {
     text.parse().unwrap()
@@ -103,7 +103,11 @@ fn many_values_are_set_at_once() {
     let pins = [("d.v", 1), ("d.w", 2), ("nodes[0].p", 3), ("nodes[1].p", 4)];
     let text = "a: 0\nnodes:\n- &n {k: 1}\n- <<: *n\n  j: 2\n";
     assert_eq!(
-        set_all(text, pins.map(|(at, value)| (path(at), json!(value)))).unwrap(),
+        apply(
+            text,
+            &pins.map(|(at, value)| Edit::Set(path(at), json!(value)))
+        )
+        .unwrap(),
         "a: 0\nd:\n  v: 1\n  w: 2\nnodes:\n- &n {k: 1, p: 3}\n- <<: *n\n  j: 2\n  p: 4\n"
     );
 }

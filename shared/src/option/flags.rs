@@ -66,9 +66,20 @@ fn split(text: &str) -> Result<Vec<String>, Rejection> {
             "Replace them with straight quotes.",
         ));
     }
-    // Outside a `|` block, YAML has already folded backslash-newline into backslash-space.
-    let joined = text.trim_end().trim_end_matches(" \\").replace(" \\ ", " ");
-    let lines: Vec<&str> = joined.lines().map(str::trim_end).collect();
+    let without_continuation = |line: &str| {
+        // Outside a `|` block, YAML has already folded each backslash-newline into a backslash and a space.
+        let line = line
+            .replace("\\ -", " -")
+            .replace(",\\ ", ",")
+            .replace(" \\ ", " ");
+        let line = line.trim_end();
+        let before = line
+            .strip_suffix('\\')
+            .filter(|rest| rest.is_empty() || rest.ends_with(char::is_whitespace));
+        before.unwrap_or(line).to_owned()
+    };
+    let text = text.trim_end().trim_end_matches('\\');
+    let lines: Vec<String> = text.lines().map(without_continuation).collect();
     shlex::split(&lines.join("\n")).ok_or_else(|| {
         rejection(
             "a quote in these flags is never closed".to_owned(),
@@ -80,6 +91,11 @@ fn split(text: &str) -> Result<Vec<String>, Rejection> {
 /// A list's item is one argument as it stands, unless it is plainly `--name value`.
 fn item_words(item: &str) -> Result<Vec<String>, Rejection> {
     let item = item.trim_start();
+    // A line of a shell script, with its backslash.
+    let item = item
+        .trim_end()
+        .strip_suffix(" \\")
+        .map_or(item, str::trim_end);
     let name = item.split('=').next().unwrap_or_default();
     if item.starts_with('-') && name.contains(char::is_whitespace) {
         split(item)

@@ -31,7 +31,7 @@ pub enum Kind {
     Taints,
     /// A free-form map. Layers merge at every depth.
     Object,
-    /// A Kubernetes object, a list of them, or `false` for none.
+    /// A Kubernetes object, a list of them, a file of them in `secrets/user/`, or `false` for none.
     Manifest,
 }
 
@@ -133,6 +133,9 @@ impl Kind {
                 .map(|p| p.parse().map(|t: Taint| t.to_string()))
                 .collect(),
             Self::Manifest if text::boolean(word) == Some(false) => Ok(false.into()),
+            Self::Manifest if word.starts_with("secrets/user/") => {
+                Format::Credential.read(word).map(Value::from)
+            }
             _ => Err(self.wrong_shape("a single value")),
         }
     }
@@ -150,7 +153,7 @@ impl Kind {
             ),
             Self::Manifest => (
                 "a Kubernetes object",
-                "Write the object as a map, or `false` to switch it off.",
+                "Write the object as a map, `secrets/user/NAME` for a file of them, or `false` to switch it off.",
             ),
             _ => (
                 "a single value",
@@ -180,7 +183,7 @@ impl Kind {
             Self::Flags => "flags".to_owned(),
             Self::Taints => "list of `key=value:Effect`".to_owned(),
             Self::Object => "YAML map".to_owned(),
-            Self::Manifest => "manifest or false".to_owned(),
+            Self::Manifest => "manifest, `secrets/user/NAME` or false".to_owned(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! When each certificate expires, those inside kubeconfigs too.
 
-use super::{Error, Secrets, kubeconfig, x509::Cert};
+use super::{Error, REPLACED, Secrets, is_issued, kubeconfig, x509::Cert};
 use x509_cert::der::DateTime;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,12 +15,15 @@ pub struct Expiry {
 /// Soonest first.
 pub fn expiries(secrets: &Secrets) -> Result<Vec<Expiry>, Error> {
     let mut expiries = Vec::new();
-    for (path, contents) in secrets {
+    for (path, contents) in secrets
+        .iter()
+        .filter(|(path, _)| !path.starts_with(REPLACED))
+    {
         let embedded = path
             .ends_with(".kubeconfig")
             .then(|| kubeconfig::credentials(contents))
             .flatten();
-        let is_ours = !path.split('/').any(|part| part == "user");
+        let is_ours = is_issued(path) && !path.split('/').any(|part| part == "user");
         match Cert::read(embedded.as_ref().map_or(contents, |(cert, _)| cert)) {
             Some(cert) => expiries.push(Expiry {
                 path: path.clone(),

@@ -5,13 +5,13 @@ use super::{
 };
 use crate::{
     artifact::{Artifacts, Authority, Credential, Request},
-    bundle::{File, LOCK, Lock, SECRETS},
+    bundle::{File, Lock, SECRETS, digest},
     cluster::{Cluster, Settings},
     components::pki::LEAF_DAYS,
 };
 use std::{
-    collections::BTreeSet,
-    sync::atomic::{AtomicBool, Ordering},
+    collections::{BTreeMap, BTreeSet},
+    sync::{Mutex, PoisonError},
 };
 
 /// Issues one host at a time, so that a caller can spread the hosts over threads, or stream them.
@@ -22,7 +22,8 @@ pub struct Issuer<'a> {
     entropy: Entropy,
     roots: Roots,
     renews_all: bool,
-    has_changed: AtomicBool,
+    /// For the lock.
+    digests: Mutex<BTreeMap<String, String>>,
 }
 
 /// Files of the bundle, at their paths there.
@@ -43,7 +44,7 @@ impl Issued {
     }
 }
 
-/// All of `secrets/`, and the lock. What the user keeps in `secrets/` is carried over.
+/// What kubeloom keeps in `secrets/`, the files of `secrets/user/`, and the lock.
 pub fn issue(
     cluster: &Cluster,
     before: &Secrets,
@@ -69,6 +70,18 @@ fn secret(path: &str, contents: String) -> File {
     }
 }
 
+/// What lets a host tell whether it has these files. Without a private key among them, it would let others guess a password.
+fn summary(files: &Secrets, missing: &BTreeSet<String>) -> Option<String> {
+    let line = |contents: &String| digest(contents.as_bytes()) + "\n";
+    let lines: BTreeSet<String> = files.values().map(line).collect();
+    let mut summary = format!("{:.32}", digest(String::from_iter(lines).as_bytes()));
+    summary.extend(missing.iter().map(|name| format!(" user/{name}")));
+    let has_key = files
+        .values()
+        .any(|contents| contents.contains("PRIVATE KEY"));
+    has_key.then_some(summary)
+}
+
 impl<'a> Issuer<'a> {
     pub fn open(
         cluster: &'a Cluster,
@@ -85,7 +98,7 @@ impl<'a> Issuer<'a> {
             entropy,
             roots,
             renews_all: false,
-            has_changed: AtomicBool::new(false),
+            digests: Mutex::default(),
         })
     }
 
@@ -128,11 +141,9 @@ impl<'a> Issuer<'a> {
                 Credential::OnHost(_) => {}
             }
         }
-        if files
-            .iter()
-            .any(|(path, contents)| self.before.get(path) != Some(contents))
-        {
-            self.has_changed.store(true, Ordering::Relaxed);
+        if let Some(summary) = summary(&files, &missing) {
+            let mut digests = self.digests.lock().unwrap_or_else(PoisonError::into_inner);
+            digests.insert(artifacts.host.node.name.clone(), summary);
         }
         let files = files
             .into_iter()
@@ -146,7 +157,7 @@ impl<'a> Issuer<'a> {
         let own = self
             .before
             .iter()
-            .filter(|(path, _)| !path.starts_with("nodes/"));
+            .filter(|(path, _)| path.starts_with("user/"));
         let mut secrets: Secrets = own
             .map(|(path, contents)| (path.clone(), contents.clone()))
             .collect();
@@ -156,14 +167,14 @@ impl<'a> Issuer<'a> {
             .into_iter()
             .map(|(path, contents)| secret(&path, contents))
             .collect();
-        let has_changed = self.has_changed.load(Ordering::Relaxed);
+        let digests = self.digests.lock().unwrap_or_else(PoisonError::into_inner);
         let lock = Lock::after(
             self.lock,
             self.cluster,
             self.roots.fingerprints.clone(),
-            has_changed,
+            digests.clone(),
         );
-        files.push(File::new(LOCK, lock.write()));
+        files.push(lock.file());
         Ok(files)
     }
 
@@ -224,17 +235,17 @@ impl<'a> Issuer<'a> {
     ) -> Result<(String, String), Error> {
         let [(cert_path, cert_pem), (key_path, key_pem)] = before;
         let damaged = |path: &str| Error::Damaged(path.to_owned());
-        let key = match key_pem {
-            Some(pem) => Key::read(pem).ok_or_else(|| damaged(key_path))?,
-            None => Key::derive(&self.entropy, key_path),
-        };
+        let read = |pem| Key::read(pem).ok_or_else(|| damaged(key_path));
+        let old_key = key_pem.map(read).transpose()?;
         let ca = self.roots.authority(request.authority);
-        if let (Some(cert_pem), Some(key_pem)) = (cert_pem, key_pem) {
+        if let (Some(cert_pem), Some(key_pem), Some(key)) = (cert_pem, key_pem, old_key) {
             let cert = Cert::read(cert_pem).ok_or_else(|| damaged(cert_path))?;
             if !self.is_due(&cert) && cert.is_for(&key) && ca.has_issued(&cert, request) {
                 return Ok((cert_pem.to_owned(), key_pem.to_owned()));
             }
         }
+        // A key lives no longer than its certificate.
+        let key = Key::derive(&self.entropy, key_path);
         let until = self.entropy.now + u64::from(self.cluster.get(&LEAF_DAYS)) * DAY;
         Ok((
             ca.issue(request, &key, &self.entropy, until)?.pem()?,

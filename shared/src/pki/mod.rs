@@ -46,7 +46,21 @@ pub const ROOT_FILES: [&str; 9] = [
 ];
 
 pub const ADMIN_KUBECONFIG: &str = "admin.kubeconfig";
+/// Where a render puts what it replaces and did not write itself, in the bundle and in `secrets/` alike.
+pub const REPLACED: &str = "replaced/";
 pub const DAY: u64 = 24 * 60 * 60;
+
+/// Whether kubeloom would have made a file at this path. A folder of keys may hold others of the user's.
+fn is_issued(path: &str) -> bool {
+    ["ca/", "nodes/", ADMIN_KUBECONFIG]
+        .iter()
+        .any(|start| path.starts_with(start))
+}
+
+/// Whether anything there is a sign of a cluster's keys.
+pub fn has_keys(secrets: &Secrets) -> bool {
+    secrets.keys().any(|path| is_issued(path))
+}
 
 /// Whether an issued file may be read by anyone.
 pub fn is_public(name: &str) -> bool {

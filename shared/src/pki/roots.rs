@@ -2,11 +2,11 @@
 
 use super::{
     DAY, Entropy, Error, ROOT_FILES, Secrets,
-    x509::{Ca, Cert, Key, sha256_hex},
+    x509::{Ca, Cert, Key},
 };
 use crate::{
     artifact::Authority,
-    bundle::Lock,
+    bundle::{Lock, digest},
     cluster::{Cluster, Settings},
     components::pki::CA_DAYS,
     syntax::yaml,
@@ -37,11 +37,7 @@ impl Roots {
         lock: Option<&Lock>,
         entropy: &Entropy,
     ) -> Result<Self, Error> {
-        if lock.is_none()
-            && secrets
-                .keys()
-                .all(|path| path.starts_with("user/") || path.starts_with('.'))
-        {
+        if lock.is_none() && !super::has_keys(secrets) {
             Self::open(&create(cluster, entropy)?, None)
         } else {
             Self::open(secrets, lock)
@@ -84,13 +80,10 @@ impl Roots {
         {
             return Err(damaged("service-account.pub"));
         }
-        prints.push((
-            "service-account.key".to_owned(),
-            sha256_hex(public.as_bytes()),
-        ));
+        prints.push(("service-account.key".to_owned(), digest(public.as_bytes())));
         let secret = encryption_secret(&files["encryption.yaml"])
             .ok_or_else(|| damaged("encryption.yaml"))?;
-        prints.push(("encryption.yaml".to_owned(), sha256_hex(&secret)));
+        prints.push(("encryption.yaml".to_owned(), digest(&secret)));
 
         let mut fingerprints = BTreeMap::new();
         for (file, print) in prints {
@@ -233,7 +226,6 @@ pub fn adopt(secrets: &mut Secrets, lock: &mut Lock, pem: &str) -> Result<Author
     secrets.insert(path(&format!("{}.crt", authority.name())), cert.pem()?);
     lock.authorities
         .insert(authority.name().to_owned(), cert.fingerprint()?);
-    lock.generation += 1;
     Ok(authority)
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Entropy, Error, encoding};
 use crate::artifact::{Request, Usage};
+use crate::bundle::digest;
 use p256::{
     ecdsa::{DerSignature, SigningKey, signature::Verifier},
     pkcs8::{DecodePrivateKey, EncodePrivateKey, EncodePublicKey, LineEnding},
@@ -98,7 +99,7 @@ impl Cert {
     }
 
     pub fn fingerprint(&self) -> Result<String, Error> {
-        Ok(sha256_hex(&self.0.to_der().map_err(encoding)?))
+        Ok(digest(&self.0.to_der().map_err(encoding)?))
     }
 
     pub fn subject(&self) -> String {
@@ -137,13 +138,6 @@ impl Cert {
                 Ok(Some((_, BasicConstraints { ca: true, .. })))
             )
     }
-}
-
-pub fn sha256_hex(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
 }
 
 /// What a certificate says, apart from its key, serial number and dates.

@@ -100,6 +100,21 @@ impl State {
     }
 }
 
+/// The hosts of `new` whose keys, as they were issued for `old`, no longer do.
+pub fn hosts_with_other_secrets(old: &Cluster, new: &Cluster) -> Vec<String> {
+    let secrets = |host: Host| {
+        let contents = State::of(host).contents.into_values();
+        Vec::from_iter(contents.filter(|contents| matches!(contents, Contents::Secret(..))))
+    };
+    let before: BTreeMap<&String, Host> = old.hosts().map(|host| (&host.node.name, host)).collect();
+    let differs =
+        |host: &Host| before.get(&host.node.name).map(|old| secrets(*old)) != Some(secrets(*host));
+    new.hosts()
+        .filter(differs)
+        .map(|host| host.node.name.clone())
+        .collect()
+}
+
 fn unified(old: &str, new: &str) -> String {
     similar::TextDiff::from_lines(old, new)
         .unified_diff()

@@ -5,10 +5,16 @@ mod refusals;
 mod steps;
 mod versions;
 
-pub use changes::{Action, Diff, NodeChange, between as changes};
+pub use changes::{Action, Diff, NodeChange, between as changes, hosts_with_other_secrets};
 pub use refusals::refusals;
 
-use crate::{Analysis, bundle::Step, cluster::Cluster, diagnostic::Diagnostic, pki::Replaced};
+use crate::{
+    Analysis,
+    bundle::{Shipping, Step},
+    cluster::Cluster,
+    diagnostic::Diagnostic,
+    pki::Replaced,
+};
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
@@ -19,10 +25,23 @@ pub struct Plan {
     pub steps: Vec<Step>,
 }
 
+/// What the steps' commands depend on.
+#[derive(Clone, Copy, Default)]
+pub struct Commands<'a> {
+    /// The one that turns the old bundle into the new one.
+    pub render: &'a str,
+    pub shipping: Shipping<'a>,
+}
+
 /// `new` is the analysis of `text`, made with the old cluster as its [`crate::Context`].
-/// `render` is the command that turns the old bundle into the new one, for the steps.
 /// `replaced` names the secrets that change although the description does not say so, as in a renewal.
-pub fn plan(old: &Cluster, new: &Analysis, text: &str, render: &str, replaced: &Replaced) -> Plan {
+pub fn plan(
+    old: &Cluster,
+    new: &Analysis,
+    text: &str,
+    commands: Commands,
+    replaced: &Replaced,
+) -> Plan {
     let mut plan = Plan {
         diagnostics: new.diagnostics.clone(),
         nodes: Vec::new(),
@@ -34,7 +53,7 @@ pub fn plan(old: &Cluster, new: &Analysis, text: &str, render: &str, replaced: &
     plan.diagnostics.extend(refusals(old, new, text));
     if !plan.diagnostics.iter().any(Diagnostic::is_error) {
         plan.nodes = changes(old, cluster, replaced);
-        plan.steps = steps::order(old, cluster, &plan.nodes, render);
+        plan.steps = steps::order(old, cluster, &plan.nodes, commands);
     }
     plan
 }

@@ -230,24 +230,15 @@ fn membership(old: &Cluster, new: &Cluster, report: &mut Report) {
                 .help("Restore a snapshot into the other etcd, then render with `--force`."),
         );
     }
+    // The steps take the others out one by one, and each host holds the bundle against the members that etcd has.
     let members = old.etcd_members();
-    let staying = members
-        .iter()
-        .filter(|member| new.host(&member.node.name).is_some())
-        .count();
-    if !members.is_empty() && staying <= members.len() / 2 && (members.len(), staying) != (2, 1) {
+    let stays = |member: &Host| new.host(&member.node.name).is_some();
+    if !members.is_empty() && !members.iter().any(stays) {
+        let message = "none of etcd's members would stay, and so none of its data";
         report.add(
-            Diagnostic::error(
-                Code::EtcdQuorum,
-                format!(
-                    "only {staying} of etcd's {} members would stay, and it would lose its quorum",
-                    members.len()
-                ),
-            )
-            .at(crate::path::Path::of("nodes"))
-            .help(
-                "Add the new members in one change, then remove the old ones, one in each change.",
-            ),
+            Diagnostic::error(Code::EtcdQuorum, message)
+                .at(crate::path::Path::of("nodes"))
+                .help("Add the new members in one change, and remove the old ones in the next."),
         );
     }
 }

@@ -1,14 +1,20 @@
 //! A safe order for a change, as commands to run from the bundle's folder.
 
-use super::{Action, NodeChange};
+use super::{Action, Commands, NodeChange};
 use crate::{
-    bundle::Step,
+    bundle::{Shipping, Step},
     cluster::{Cluster, Host, Settings, options::KUBERNETES_VERSION},
-    components::{apiserver, etcd, kubelet},
+    components::{apiserver, etcd, kubelet, removed_nodes},
 };
 use std::collections::BTreeMap;
 
-pub fn order(old: &Cluster, new: &Cluster, changes: &[NodeChange], render: &str) -> Vec<Step> {
+pub fn order(
+    old: &Cluster,
+    new: &Cluster,
+    changes: &[NodeChange],
+    commands: Commands,
+) -> Vec<Step> {
+    let Commands { render, shipping } = commands;
     if changes.is_empty() {
         return Vec::new();
     }
@@ -45,7 +51,7 @@ pub fn order(old: &Cluster, new: &Cluster, changes: &[NodeChange], render: &str)
     if let Some(member) = member.filter(|_| is_upgrade || moves_etcd) {
         steps.push(Step::new(
             "Save a snapshot of etcd.",
-            [Step::install(member, " --snapshot")],
+            [shipping.install(member, " --snapshot")],
         ));
     }
     for host in removed {
@@ -53,25 +59,32 @@ pub fn order(old: &Cluster, new: &Cluster, changes: &[NodeChange], render: &str)
         let on = operator.into_iter().chain(member.filter(|_| {
             host.get(&etcd::ENABLE) && operator.is_some_and(|o| !o.get(&etcd::ENABLE))
         }));
-        let commands = on.map(|on| Step::about(host, on, "--remove-node"));
+        let commands = on.map(|on| shipping.about(host, on, "--remove-node"));
         let title = format!(
             "Drain and remove {}, before the bundle forgets it. Skip the last command if the host is gone.",
             host.node.name
         );
         steps.push(Step::new(
             title,
-            commands.chain([Step::install(host, " --uninstall --purge")]),
+            commands.chain([shipping.install(host, " --uninstall --purge")]),
         ));
     }
     steps.push(Step::new(
         "Render the new bundle over the old one, which keeps its keys.",
         [render.to_owned()],
     ));
+    let left = old.get(&removed_nodes::NAMES);
+    let returning = added.iter().filter(|host| left.contains(&host.node_name()));
+    steps.push(Step::new(
+        "Let the nodes that were removed register again.",
+        returning.filter_map(|host| Some(shipping.about(*host, operator?, "--admit"))),
+    ));
     if is_upgrade {
-        steps.extend(upgrade(old, &changed, operator));
+        steps.extend(upgrade(shipping, old, &changed, operator));
     } else {
         let (core, rest): (Vec<Host>, _) = changed.iter().partition(|host| is_core(**host));
         steps.push(each(
+            shipping,
             "Update the control plane, one host at a time. Stop if one fails.",
             &core,
             " --wait",
@@ -82,17 +95,19 @@ pub fn order(old: &Cluster, new: &Cluster, changes: &[NodeChange], render: &str)
             .filter(|host| is_core(*host))
             .collect();
         steps.push(each(
+            shipping,
             "Let the new control-plane hosts join, one at a time, without `--init`.",
             &new_core,
             " --wait",
         ));
-        steps.push(each("Update the other hosts.", &rest, " --wait"));
+        steps.push(each(shipping, "Update the other hosts.", &rest, " --wait"));
     }
     let joining: Vec<Host> = added
         .into_iter()
         .filter(|host| is_upgrade || !is_core(*host))
         .collect();
     steps.push(each(
+        shipping,
         "Install the new hosts, without `--init`.",
         &joining,
         " --wait",
@@ -105,15 +120,20 @@ fn is_core(host: Host) -> bool {
     host.get(&etcd::ENABLE) || host.get(&apiserver::ENABLE)
 }
 
-fn each(title: &str, hosts: &[Host], options: &str) -> Step {
+fn each(shipping: Shipping, title: &str, hosts: &[Host], options: &str) -> Step {
     Step::new(
         title,
-        hosts.iter().map(|host| Step::install(*host, options)),
+        hosts.iter().map(|host| shipping.install(*host, options)),
     )
 }
 
 /// Nothing may be newer than an API server that it talks to, so hosts are upgraded in parts.
-fn upgrade(old: &Cluster, changed: &[Host], operator: Option<Host>) -> Vec<Step> {
+fn upgrade(
+    shipping: Shipping,
+    old: &Cluster,
+    changed: &[Host],
+    operator: Option<Host>,
+) -> Vec<Step> {
     let running = |enable| {
         changed
             .iter()
@@ -123,16 +143,19 @@ fn upgrade(old: &Cluster, changed: &[Host], operator: Option<Host>) -> Vec<Step>
     };
     let mut steps = vec![
         each(
+            shipping,
             "Upgrade etcd, one member at a time. Stop if one fails.",
             &running(&etcd::ENABLE),
             " --phase etcd --wait",
         ),
         each(
+            shipping,
             "Upgrade every API server, one at a time.",
             &running(&apiserver::ENABLE),
             " --phase apiserver --wait",
         ),
         each(
+            shipping,
             "Upgrade the controllers.",
             &running(&apiserver::ENABLE),
             " --phase controllers --wait",
@@ -148,11 +171,11 @@ fn upgrade(old: &Cluster, changed: &[Host], operator: Option<Host>) -> Vec<Step>
         let around = |option: &str| {
             operator
                 .filter(|_| is_new_kubelet)
-                .map(|on| Step::about(*host, on, option))
+                .map(|on| shipping.about(*host, on, option))
         };
         let commands = around("--drain")
             .into_iter()
-            .chain([Step::install(*host, " --wait")])
+            .chain([shipping.install(*host, " --wait")])
             .chain(around("--uncordon"));
         steps.push(Step::new(
             format!("Upgrade the rest of {}.", host.node.name),

@@ -81,10 +81,10 @@ fn one_step(
     } else if is_older {
         let undo = match project {
             Project::Containerd => {
-                "To go back, drain the node, render with `--force`, and empty `containerd.root` before you install."
+                "To go back, drain the node, empty `containerd.root`, and render and install with `--force`."
             }
             _ => {
-                "To undo an upgrade, restore the snapshot from before it, and render with `--force`."
+                "To undo an upgrade, render and install with `--force`, and restore the snapshot from before it."
             }
         };
         Diagnostic::error(

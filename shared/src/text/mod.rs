@@ -7,8 +7,8 @@ mod parse;
 
 pub use encoding::{decode, too_large};
 pub use node::{Entry, Kind, Node, Span, boolean};
-pub(crate) use parse::several_documents;
 pub use parse::{parse, parse_all};
+pub(crate) use parse::{parse_all_within, parse_within, several_documents};
 
 /// The line and column of a byte offset. Both start at 1, and columns count characters.
 pub fn position(text: &str, offset: usize) -> (usize, usize) {

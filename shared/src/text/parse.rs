@@ -3,14 +3,19 @@
 use super::{Entry, Kind, Node, Span, encoding::too_large, json_comment};
 use crate::{
     diagnostic::{Code, Diagnostic},
-    limits, order,
+    limits::{self, Room},
+    order,
 };
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Reads a text that holds one document. An empty text is a null.
 pub fn parse(text: &str) -> Result<Node, Diagnostic> {
-    let mut documents = parse_all(text)?.into_iter();
+    parse_within(text, Room::DESCRIPTION)
+}
+
+pub(crate) fn parse_within(text: &str, room: Room) -> Result<Node, Diagnostic> {
+    let mut documents = parse_all_within(text, room)?.into_iter();
     let first = documents.next().unwrap_or(Node {
         span: 0..0,
         kind: Kind::Null,
@@ -29,7 +34,11 @@ pub(crate) fn several_documents(second: &Node) -> Diagnostic {
 
 /// Reads every document that is not empty.
 pub fn parse_all(text: &str) -> Result<Vec<Node>, Diagnostic> {
-    if text.len() > limits::DESCRIPTION_BYTES {
+    parse_all_within(text, Room::DESCRIPTION)
+}
+
+pub(crate) fn parse_all_within(text: &str, room: Room) -> Result<Vec<Node>, Diagnostic> {
+    if text.len() > room.bytes {
         return Err(too_large());
     }
     let options = granit_parser::options! { emit_comments: false };
@@ -37,6 +46,7 @@ pub fn parse_all(text: &str) -> Result<Vec<Node>, Diagnostic> {
         text,
         events: Parser::new_from_str_with_options(text, options),
         anchors: BTreeMap::new(),
+        room,
         used: Size::default(),
         deepest: 0,
     };
@@ -61,6 +71,7 @@ struct Reader<'a> {
     text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     anchors: BTreeMap<usize, Anchored>,
+    room: Room,
     used: Size,
     deepest: usize,
 }
@@ -135,7 +146,7 @@ impl<'a> Reader<'a> {
         self.deepest = self.deepest.max(depth);
         let refusal = if depth > limits::NESTING {
             too_deep()
-        } else if self.used.bytes > limits::DESCRIPTION_BYTES || self.used.values > limits::VALUES {
+        } else if self.used.bytes > self.room.bytes || self.used.values > self.room.values {
             let message = "with its aliases expanded, the description is larger than 8 MiB or a million values";
             Diagnostic {
                 message: message.to_owned(),

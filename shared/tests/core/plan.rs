@@ -7,7 +7,16 @@ const W2: &str = "name: w2, address: 192.168.1.22, roles: worker";
 
 fn plan(old: &str, new: &str) -> Plan {
     let old = cluster(old);
-    kubeloom_shared::plan::plan(&old, &after(&old, new), new, "RENDER", &Default::default())
+    kubeloom_shared::plan::plan(
+        &old,
+        &after(&old, new),
+        new,
+        kubeloom_shared::plan::Commands {
+            render: "RENDER",
+            ..Default::default()
+        },
+        &Default::default(),
+    )
 }
 
 fn restarts(plan: &Plan) -> Vec<String> {

@@ -3,24 +3,30 @@
 - name: Ship and run
   vars:
     bundle: "{{ playbook_dir }}/.."
-    # A command about another node learns from that node's list what Kubernetes calls it.
-    optional_parts: >-
-      {{ ['cluster.lock', 'manifests', 'secrets/nodes/' ~ host]
-         + ([] if host == inventory_hostname else ['nodes/' ~ inventory_hostname ~ '/install.tsv']) }}
+    # The inventory adds this suffix to a name that Ansible would take for a group.
+    host_node: "{{ host | replace('_node', '') }}"
+    pack: >-
+      {{ [host_node, '--about', inventory_hostname | replace('_node', '')]
+         + (['--secrets', secrets] if secrets is defined else []) }}
   block:
+    # The next task shows nothing, not even its errors.
+    - name: See that the host's part is at hand
+      delegate_to: localhost
+      become: false
+      ansible.builtin.shell:
+        chdir: "{{ bundle }}"
+        cmd: sh pack.sh {{ pack | map('quote') | join(' ') }} >/dev/null
+      when: secrets is defined or (bundle ~ '/install.sh') is not file
+      changed_when: false
+      check_mode: false
+
     - name: Pack the host's part
       delegate_to: localhost
       become: false
       ansible.builtin.shell:
         chdir: "{{ bundle }}"
         executable: bash
-        cmd: |
-          set -eo pipefail
-          parts=(install.sh common {{ ('nodes/' ~ host) | quote }})
-          for part in {{ optional_parts | map('quote') | join(' ') }}; do
-            if [ -e "$part" ]; then parts+=("$part"); fi
-          done
-          tar -czhf - "${parts[@]}" | base64
+        cmd: set -o pipefail; sh pack.sh {{ pack | map('quote') | join(' ') }} | base64
       register: part
       changed_when: false
       check_mode: false
@@ -36,10 +42,10 @@
       diff: false
       changed_when: false
 
-    - name: "install.sh {{ host }} {{ arguments | join(' ') }}"
+    - name: "install.sh {{ host_node }} {{ arguments | join(' ') }}"
       delegate_to: "{{ host }}"
       ansible.builtin.command:
-        argv: "{{ ['bash', '-ec', script, 'install.sh', host] + arguments }}"
+        argv: "{{ ['bash', '-ec', script, 'install.sh', host_node] + arguments }}"
       vars:
         script: |
           trap 'rm -rf /run/kubeloom-part /opt/kubeloom/secrets' EXIT
@@ -49,3 +55,8 @@
           bash /opt/kubeloom/install.sh "$@"
       register: result
       changed_when: "'is up to date' not in result.stdout and '--check' not in arguments and '--dry-run' not in arguments"
+
+    - name: The installer warns
+      ansible.builtin.debug:
+        msg: "{{ result.stderr_lines }}"
+      when: "'warning: ' in result.stderr | default('')"

@@ -7,4 +7,5 @@
       {{ step
          + (['--binaries', binaries] if binaries is defined else [])
          + (['--firewall', firewall] if firewall is defined else [])
+         + (['--force'] if force | default(false) | bool else [])
          + ([] if packages | default(true) | bool else ['--no-packages']) }}

@@ -29,8 +29,7 @@ pub fn check(subject: &Subject, given: &Given, report: &mut Report) {
                 report.add(problem);
             }
         }
-        let mut essential = ESSENTIAL.split(' ').filter(|api| !subject.is_forced(api));
-        if let Some(api) = essential.find(|api| !is_enabled(given, api)) {
+        if let Some(api) = lacking_essential(subject, given) {
             let problem = Diagnostic::error(
                 Code::RuntimeConfig,
                 format!("this turns off `{api}`, without which no cluster works"),
@@ -42,6 +41,11 @@ pub fn check(subject: &Subject, given: &Given, report: &mut Report) {
             );
         }
     }
+}
+
+pub fn lacking_essential(subject: &Subject, apiserver: &Given) -> Option<&'static str> {
+    let mut essential = ESSENTIAL.split(' ').filter(|api| !subject.is_forced(api));
+    essential.find(|api| !is_enabled(apiserver, api))
 }
 
 /// A key is a stage, an API version, or one resource of a version. The core group's name is empty.

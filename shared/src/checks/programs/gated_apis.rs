@@ -86,7 +86,8 @@ pub struct Missing {
 
 /// Called for each program of a host in turn. The apiserver comes first, and fills `missing`.
 pub fn check(subject: &Subject, given: &Given, missing: &mut Vec<Missing>, report: &mut Report) {
-    if subject.name() == APISERVER {
+    // Where no cluster could work, what else waits is only an echo.
+    if subject.name() == APISERVER && apis::lacking_essential(subject, given).is_none() {
         let lacks = |wait| missing_from(given, wait);
         missing.extend(WAITS.iter().filter_map(lacks));
     }

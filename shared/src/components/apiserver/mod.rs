@@ -124,6 +124,10 @@ fn build(host: Host, out: &mut Artifacts) {
         flags.0.retain(|(name, _)| *name != "authorization-mode");
     }
     audit(host, &mut service, &mut flags);
+    service.upgrades(
+        &program,
+        Project::Kubernetes.predecessors(&host.cluster.get(&general::KUBERNETES_VERSION)),
+    );
     service.run(program, flags, &EXTRA_OPTS);
 }
 

@@ -1,8 +1,7 @@
-use super::{
-    CRI, CRI_IMAGES, CRI_RUNTIME, EXTRA_CONFIG, Plugins, REGISTRIES, VERSION, config, registries,
-};
+use super::{CRI, CRI_IMAGES, CRI_RUNTIME, EXTRA_CONFIG, Plugins, VERSION, config, registries};
 use crate::{
     catalogue,
+    checks::secrets,
     components::{cni, prelude::*},
     diagnostic::quoted,
 };
@@ -136,12 +135,8 @@ fn registry_settings(host: Host, report: &mut Report) {
         .key("registry")
         .key("configs");
     let registry = &extra["plugins"][plugin]["registry"];
-    let ours = host.get(&REGISTRIES);
     for (server, settings) in registry["configs"].as_object().into_iter().flatten() {
         let help = format!("Put its files under `containerd.registries.{server}`.");
-        let has_login = |(name, files): (&String, &BTreeMap<_, _>)| {
-            registries::server_of(name) == server && files.contains_key("loginFile")
-        };
         let is_tls_read = plugin == CRI && registry["config_path"] == "";
         let problem = if !settings["tls"].is_null() && !is_tls_read {
             let harm = if plugin == CRI {
@@ -153,18 +148,16 @@ fn registry_settings(host: Host, report: &mut Report) {
                 .at(path.key(server).key("tls"))
         } else if settings["auth"].is_null() {
             continue;
-        } else if ours.iter().any(has_login) {
-            Diagnostic::error(
-                Code::ConflictingOptions,
-                "this registry has a `loginFile` too",
-            )
-            .at(path.key(server).key("auth"))
         } else {
-            Diagnostic::warning(
-                Code::Insecure,
-                "a login here reaches links, git and every user of the host",
-            )
-            .at(path.key(server).key("auth"))
+            let remedy = format!(
+                "Write USER:PASSWORD into a file of `secrets/user/`, and name that in `containerd.registries.{server}.loginFile`."
+            );
+            report.add(secrets::refusal(
+                "a login",
+                &path.key(server).key("auth"),
+                &remedy,
+            ));
+            continue;
         };
         report.add(problem.help(help));
     }

@@ -122,6 +122,10 @@ fn build(host: Host, out: &mut Artifacts) {
     }
     let mut flags = service.flags(OPTIONS);
     flags.set("config", path);
+    service.upgrades(
+        &program,
+        Project::Containerd.predecessors(&host.get(&VERSION)),
+    );
     service.run(program, flags, &EXTRA_OPTS);
 }
 

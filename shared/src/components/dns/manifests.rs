@@ -2,9 +2,16 @@ use super::{
     CLUSTER_IP, ENABLE, EXTRA_OPTS, HEALTH_PORT, IMAGE, METRICS_PORT, NAME, PORT, READY_PORT,
     RECONCILE_MODE, REPLICAS, USER, corefile, runs_on_hosts,
 };
-use crate::components::prelude::*;
+use crate::{
+    components::{
+        kubelet::{self, CONTROL_PLANE},
+        prelude::*,
+    },
+    option::Taint,
+};
 
 const SERVICE: &str = "kube-dns";
+pub const HOSTS_SLICE: &str = "kube-dns-control-planes";
 
 pub fn all(cluster: &Cluster) -> Vec<CommonFile> {
     if !cluster.get(&ENABLE) {
@@ -27,11 +34,12 @@ pub fn all(cluster: &Cluster) -> Vec<CommonFile> {
             ],
         )
     };
+    objects.extend(disruption_budget(cluster));
     for object in &mut objects {
         let labels = json!({"k8s-app": SERVICE, "addonmanager.kubernetes.io/mode": cluster.get(&RECONCILE_MODE)});
         value::merge(&mut object["metadata"]["labels"], &labels, 1);
     }
-    let rules = vec![
+    let mut rules = vec![
         rbac::rule(
             "",
             &["endpoints", "services", "pods", "namespaces"],
@@ -39,6 +47,11 @@ pub fn all(cluster: &Cluster) -> Vec<CommonFile> {
         ),
         rbac::rule("discovery.k8s.io", &["endpointslices"], &["list", "watch"]),
     ];
+    if runs_on_hosts(cluster) {
+        let mut rule = rbac::rule("discovery.k8s.io", &["endpointslices"], &["get", "patch"]);
+        rule["resourceNames"] = json!([HOSTS_SLICE]);
+        rules.push(rule);
+    }
     vec![
         rbac::file(
             NAME,
@@ -67,17 +80,38 @@ fn service(cluster: &Cluster) -> Value {
     service
 }
 
+/// The hosts themselves fill it with those that answer.
 fn endpoints(cluster: &Cluster) -> Value {
-    let endpoint = |host: Host| json!({"addresses": [host.address().to_string()], "conditions": {"ready": true}});
-    let mut slice = rbac::system_object("discovery.k8s.io/v1", "EndpointSlice", "kube-dns-hosts");
+    let mut slice = rbac::system_object("discovery.k8s.io/v1", "EndpointSlice", HOSTS_SLICE);
     slice["metadata"]["labels"]["kubernetes.io/service-name"] = SERVICE.into();
     slice["metadata"]["labels"]["endpointslice.kubernetes.io/managed-by"] = "kubeloom".into();
     slice["addressType"] = network::family_name(cluster.is_ipv6_first()).into();
     slice["ports"] = ports(
         |name, protocol| json!({"name": name, "protocol": protocol, "port": cluster.get(&PORT)}),
     );
-    slice["endpoints"] = cluster.apiservers().into_iter().map(endpoint).collect();
     slice
+}
+
+/// With one node to run on, a budget would only keep that node from ever being drained.
+fn disruption_budget(cluster: &Cluster) -> Option<Value> {
+    let is_tolerated = |taint: &Taint| {
+        taint.effect == "PreferNoSchedule"
+            || taint.key == CONTROL_PLANE && taint.effect == "NoSchedule"
+    };
+    let fits =
+        |host: &Host| host.get(&kubelet::ENABLE) && kubelet::taints(*host).iter().all(is_tolerated);
+    cluster
+        .hosts()
+        .filter(fits)
+        .nth(1)
+        .filter(|_| !runs_on_hosts(cluster))?;
+    let mut budget = rbac::system_object("policy/v1", "PodDisruptionBudget", NAME);
+    budget["spec"] = json!({
+        "maxUnavailable": 1,
+        "unhealthyPodEvictionPolicy": "AlwaysAllow",
+        "selector": {"matchLabels": {"k8s-app": SERVICE}},
+    });
+    Some(budget)
 }
 
 fn config_map(cluster: &Cluster) -> Value {
@@ -102,7 +136,7 @@ fn deployment(cluster: &Cluster) -> Value {
                 "priorityClassName": "system-cluster-critical",
                 // With the cluster's own DNS in its resolv.conf, CoreDNS would forward to itself.
                 "dnsPolicy": "Default",
-                "tolerations": [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}],
+                "tolerations": [{"key": CONTROL_PLANE, "effect": "NoSchedule"}],
                 "topologySpreadConstraints": [{
                     "maxSkew": 1,
                     "topologyKey": "kubernetes.io/hostname",
@@ -114,6 +148,12 @@ fn deployment(cluster: &Cluster) -> Value {
             },
         },
     });
+    // A Corefile of the user's own may not reload itself. New pods try it while the old ones still answer.
+    if let Some(own) = cluster.get(&super::COREFILE) {
+        let checksum = miniz_oxide::mz_adler32_oxide(1, own.as_bytes());
+        deployment["spec"]["template"]["metadata"]["annotations"] =
+            json!({"kubeloom/corefile": format!("{checksum:08x}")});
+    }
     // The capability alone reaches only a binary that carries it too, as the official image's does.
     if cluster.get(&PORT) < 1024 {
         let sysctl = json!({"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"});
@@ -144,7 +184,10 @@ fn container(cluster: &Cluster) -> Value {
         },
     });
     // A Corefile of the user's own may serve no health checks.
-    if !cluster.is_set(&super::COREFILE) {
+    if cluster.is_set(&super::COREFILE) {
+        container["readinessProbe"] =
+            json!({"tcpSocket": {"port": cluster.get(&PORT)}, "periodSeconds": 2});
+    } else {
         container["livenessProbe"] = json!({"httpGet": {"path": "/health", "port": HEALTH_PORT}, "initialDelaySeconds": 60, "timeoutSeconds": 5});
         container["readinessProbe"] =
             json!({"httpGet": {"path": "/ready", "port": READY_PORT}, "periodSeconds": 2});

@@ -238,4 +238,24 @@ fn build(host: Host, out: &mut Artifacts) {
     let mut flags = Arguments::default();
     flags.set("conf", service.config("Corefile", Body::Text(corefile)));
     service.run(program, flags, &EXTRA_OPTS);
+    watch_hosts(host, out, kubeconfig);
+}
+
+/// Nothing in Kubernetes watches endpoints that are not pods.
+fn watch_hosts(host: Host, out: &mut Artifacts, kubeconfig: String) {
+    let (slice, port) = (
+        manifests::HOSTS_SLICE.to_owned(),
+        host.get(&PORT).to_string(),
+    );
+    let mut words = vec![
+        out.helper("dns-endpoints"),
+        out.kubectl(),
+        kubeconfig,
+        slice,
+        port,
+    ];
+    let hosts = host.cluster.apiservers().into_iter();
+    words.extend(hosts.map(|host| host.address().to_string()));
+    let description = "Keep the hosts that answer in the DNS Service";
+    Service::new(out, "coredns-endpoints", description, "exec", User::Network).run_words(words);
 }

@@ -1,6 +1,7 @@
 //! etcd's members. Whether one founds or joins is the host's state: see the `etcd-prepare` helper.
 
 pub mod snapshots;
+pub mod upkeep;
 
 use super::prelude::*;
 use crate::artifact::{STATE_DIR, Usage};
@@ -316,6 +317,7 @@ fn build(host: Host, out: &mut Artifacts) {
         out.fact(fact, value);
     }
     out.fact("etcdEndpoint", local_url(host));
+    out.fact("etcdPeerUrl", peer_url(host));
 
     let members_file = format!("{CONFIG_DIR}/etcd-members.tsv");
     let row = |member: Host| {
@@ -375,5 +377,6 @@ fn build(host: Host, out: &mut Artifacts) {
         .set("trusted-ca-file", service.needs_option(&CA_FILE))
         .set("client-cert-auth", true)
         .set("peer-client-cert-auth", true);
+    service.upgrades(&program, Project::Etcd.predecessors(&host.get(&VERSION)));
     service.run(program, flags, &EXTRA_OPTS);
 }

@@ -1,5 +1,5 @@
 use super::{admin_files, binary, local_url};
-use crate::components::prelude::*;
+use crate::components::{prelude::*, system};
 
 pub static COMPONENT: Component = Component {
     title: "etcd snapshots",
@@ -45,21 +45,32 @@ fn check_host(host: Host, report: &mut Report) {
 }
 
 fn build(host: Host, out: &mut Artifacts) {
-    let folder = host.get(&DIRECTORY);
-    let words = [
+    let start = [
         out.helper("etcd-snapshot"),
+        host.node.name.clone(),
         binary(out, "etcdctl"),
         local_url(host).to_string(),
-    ]
-    .into_iter()
-    .chain(admin_files(out))
-    .chain([folder, host.get(&KEEP).to_string()])
-    .chain(host.get(&COPY_TO));
-    crate::components::system::timer(
+    ];
+    let mut words: Vec<String> = (start.into_iter().chain(admin_files(out)))
+        .chain([host.get(&DIRECTORY), host.get(&KEEP).to_string()])
+        .chain(host.get(&COPY_TO))
+        .collect();
+    let schedule = host.get(&SCHEDULE);
+    let when = system::on_calendar(&schedule);
+    system::timer(
         out,
         "etcd-snapshot",
         "Save a snapshot of etcd",
-        &host.get(&SCHEDULE),
-        words.collect(),
+        &when,
+        words.clone(),
+    );
+    words.insert(1, "--first".to_owned());
+    let soon = [("OnActiveSec", "1min"), ("AccuracySec", "1s")];
+    system::timer(
+        out,
+        "etcd-first-snapshot",
+        "Save a first snapshot of etcd",
+        &soon,
+        words,
     );
 }

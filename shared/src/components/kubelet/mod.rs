@@ -38,7 +38,7 @@ pub static COMPONENT: Component = Component {
 };
 
 const NAME: &str = "kubelet";
-const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+pub(super) const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 const MANIFEST_DIR: &str = "/etc/kubernetes/manifests";
 const UPSTREAM_RESOLVERS: &str = "/run/kubernetes/resolv.conf";
 
@@ -201,10 +201,46 @@ fn build(host: Host, out: &mut Artifacts) {
         flags.set("node-labels", value::flag_text(&own_labels));
     }
     system::running_target(&mut service, NAME, "The kubelet is running");
+    service.upgrades(&program, release::kubelet_predecessors(&version));
     service.run(program, flags, &EXTRA_OPTS);
 
     out.fact("kubeletKubeconfig", &kubeconfig);
     online_units(host, out, &kubeconfig);
+    register_again(host, out, kubeconfig);
+}
+
+/// A kubelet registers only when it starts, and a restored snapshot may be older than its Node.
+fn register_again(host: Host, out: &mut Artifacts, kubeconfig: String) {
+    let is_off =
+        |value: Option<&Value>| value.is_some_and(|value| value == false || value == "false");
+    if is_off(host.get(&EXTRA_CONFIG).get("registerNode"))
+        || is_off(host.value(&EXTRA_OPTS.spec).get("register-node"))
+    {
+        return;
+    }
+    let mut words = vec![
+        out.helper("register-again"),
+        out.kubectl(),
+        kubeconfig,
+        host.node_name(),
+    ];
+    words.push(format!("{NAME}.service"));
+    words.extend(
+        host.get(&flannel::ENABLE)
+            .then(|| "flannel.service".to_owned()),
+    );
+    let when = [
+        ("OnActiveSec", "1min"),
+        ("OnUnitInactiveSec", "1min"),
+        ("AccuracySec", "5s"),
+    ];
+    system::timer(
+        out,
+        "kubelet-register",
+        "Register this node again if the API has lost it",
+        &when,
+        words,
+    );
 }
 
 fn config(host: Host, service: &mut Service) -> Value {

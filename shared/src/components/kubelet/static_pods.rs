@@ -30,8 +30,9 @@ pub fn check(host: Host, report: &mut Report) {
         let is_pod = |pod: &Value| {
             pod["kind"] == "Pod" && items(&pod["spec"]["containers"]).next().is_some()
         };
+        let is_file = manifest.is_string();
         let problem = match addons::objects(manifest).as_slice() {
-            [] => None,
+            [] if !is_file => None,
             [pod] if is_pod(pod) => {
                 checks::manifest(pod, &path, report);
                 reference(&pod["spec"]).map(|field| {

@@ -1,0 +1,95 @@
+//! Which cluster a render goes on with: the one where it writes, or the one whose bundle it reads.
+
+use crate::{
+    failure::{Failure, Outcome},
+    input::Input,
+    store::{Stored, real_path},
+};
+use shared::{
+    bundle::{Contents, Earlier},
+    pki::{self, Secrets},
+};
+use std::path::Path;
+
+pub struct Lineage<'a> {
+    pub earlier: &'a Earlier,
+    pub secrets: Secrets,
+}
+
+/// The bundle that a description was read from, unless that is `output` itself.
+pub fn source_of(input: &Input, output: &Path) -> Outcome<Option<Stored>> {
+    let bundle = input.bundle.as_deref();
+    let other = bundle.filter(|bundle| real_path(bundle) != real_path(output));
+    other.map(|bundle| Stored::open(bundle, None)).transpose()
+}
+
+impl<'a> Lineage<'a> {
+    /// Of two bundles of one cluster, the later counts, and the other makes up for the keys that it lacks.
+    pub fn of(output: &'a Stored, source: Option<&'a Stored>, input: &Input) -> Outcome<Self> {
+        let ours = &output.contents;
+        let theirs = match source.map(|source| &source.contents) {
+            Some(theirs) if is_same_cluster(ours, theirs) => theirs,
+            Some(_) if input.is_whole_bundle => {
+                return Err(Failure::Refused(format!(
+                    "{} holds another cluster than the bundle that was given. Render into a new folder. To take only the description, name the file cluster.yaml itself.",
+                    output.path.display()
+                )));
+            }
+            _ => ours,
+        };
+        let generation =
+            |contents: &Contents| contents.earlier.lock.as_ref().map(|lock| lock.generation);
+        let (later, other) = match generation(theirs) > generation(ours) {
+            true => (theirs, ours),
+            false => (ours, theirs),
+        };
+        let keys = if pki::has_keys(&later.secrets) {
+            later
+        } else {
+            other
+        };
+        let mut secrets = keys.secrets.clone();
+        secrets.extend(users_files(&other.secrets).chain(users_files(&later.secrets)));
+        let earlier = &later.earlier;
+        Ok(Self { earlier, secrets })
+    }
+
+    /// Keys that are at hand are never thrown away: the user must move them first.
+    pub fn anew(output: &Stored, source: Option<&Stored>) -> Outcome<Self> {
+        if output.has_keys() {
+            return Err(Failure::Refused(format!(
+                "{} holds a cluster's keys. Move it away first, or render into a new folder.",
+                output.secrets_path().display()
+            )));
+        }
+        static NONE: Earlier = Earlier {
+            lock: None,
+            cluster: None,
+            errors: Vec::new(),
+        };
+        let bundles = source.into_iter().chain([output]);
+        let secrets = bundles
+            .flat_map(|bundle| users_files(&bundle.contents.secrets))
+            .collect();
+        Ok(Self {
+            earlier: &NONE,
+            secrets,
+        })
+    }
+}
+
+fn users_files(secrets: &Secrets) -> impl Iterator<Item = (String, String)> {
+    let files = secrets.iter().filter(|(path, _)| path.starts_with("user/"));
+    files.map(|(path, contents)| (path.clone(), contents.clone()))
+}
+
+/// A bundle without any sign of keys may become any cluster's.
+fn is_same_cluster(one: &Contents, other: &Contents) -> bool {
+    let locks = one.earlier.lock.as_ref().zip(other.earlier.lock.as_ref());
+    let keys = one
+        .secrets
+        .get("ca/ca.key")
+        .zip(other.secrets.get("ca/ca.key"));
+    locks.is_none_or(|(one, other)| one.is_same_cluster(other))
+        && keys.is_none_or(|(one, other)| one.lines().eq(other.lines()))
+}
