@@ -3,7 +3,7 @@ import type { Host } from '../support/host';
 import { Kubectl } from '../support/kubectl';
 import { expect, test, type Lab } from '../support/lab';
 import { eventually } from '../support/process';
-import { checkUnits, closeFirewalls } from './checks';
+import { checkUnits, closeFirewalls, DNS_ADDRESS } from './checks';
 
 const VIRTUAL_ADDRESS = '10.77.0.100';
 
@@ -36,6 +36,7 @@ test('three control planes at a virtual address survive the loss of each', async
   const hosts = await lab.boot(['cp1', 'cp2', 'cp3']);
   await lab.createCluster({
     keepalived: { virtualAddress: VIRTUAL_ADDRESS },
+    dns: { mode: 'host' },
     // One answers its health check, and the others turn it away.
     nodes: hosts.map((host, index) => ({
       ...host.node('control-plane'),
@@ -60,10 +61,29 @@ test('three control planes at a virtual address survive the loss of each', async
     await first.run('systemctl start kube-apiserver');
   });
 
+  await test.step('someone holds it while no apiserver answers', async () => {
+    const signal = (name: string) =>
+      Promise.all(hosts.map((host) => host.run(`systemctl kill -s ${name} kube-apiserver`)));
+    await eventually(() => Promise.all(hosts.map((host) => apiserverReady(lab, host))));
+    const since = (await hosts[0].run('date +@%s')).trim();
+    await signal('STOP');
+    for (const host of hosts) {
+      await eventually(() => host.run(`journalctl -u kube-keepalived --since ${since} | grep 'Script(ready) failed'`));
+    }
+    await holder(hosts);
+    await signal('CONT');
+  });
+
   const first = await holder(hosts);
   const order = [first, ...hosts.filter((host) => host !== first)];
   const client = lab.kubectlWith(lab.bundle.path('secrets/admin.kubeconfig'), '--request-timeout=10s');
-  await cutEachInTurn(lab, order, client, (down) => holder(hosts.filter((host) => host !== down)));
+  await cutEachInTurn(lab, order, client, async (down) => {
+    const running = hosts.filter((host) => host !== down);
+    await holder(running);
+    // With one server in three dead, twenty lookups in a row would hardly succeed.
+    const lookup = `timeout 1 busybox nslookup -type=a kubernetes.default.svc.cluster.local ${DNS_ADDRESS}`;
+    await eventually(() => running[0].run(`for _ in {1..20}; do ${lookup}; done`));
+  });
 });
 
 /** Cuts each host's power while `client` writes, and in the end finds every acknowledged write. */

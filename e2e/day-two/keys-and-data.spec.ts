@@ -32,7 +32,7 @@ test('a SAN is added, secrets/ is lost and renewed, and etcd is destroyed and re
     const changed = await keysChangedBy(cp, async () => {
       expect(await carryOut(plan, hosts, () => update(lab, ...hosts))).toEqual({ cp: ['kube-apiserver.service'] });
     });
-    expect(changed.filter((name) => name !== 'apiserver.key')).toEqual(['apiserver.crt']);
+    expect(changed).toEqual(['apiserver.crt', 'apiserver.key']);
     expect(await lab.kubectl.run('--tls-server-name=api.example.net', 'get', '--raw=/readyz')).toBe('ok');
   });
 
@@ -65,10 +65,10 @@ test('a SAN is added, secrets/ is lost and renewed, and etcd is destroyed and re
 
   await test.step('a copy that fails costs no earlier one, and shows in the status', async () => {
     const copies = await cp.run('ls /mnt/elsewhere');
-    const part = `/mnt/elsewhere/.etcd-cp-part`;
+    const part = `/mnt/elsewhere/.${copies.slice(0, copies.indexOf('_', copies.indexOf('_') + 1))}.part`;
     await cp.run(`ln -s /dev/null ${part}; ! systemctl start etcd-snapshot.service; rm ${part}`);
     expect(await cp.run('ls /mnt/elsewhere')).toBe(copies);
-    expectRefused(await installer(cp, '--status'), 'The last snapshot of etcd failed');
+    expectRefused(await installer(cp, '--status'), 'The last run of etcd-snapshot.service failed');
     await cp.run('sleep 1; systemctl reset-failed etcd-snapshot.service; systemctl start etcd-snapshot.service');
   });
 

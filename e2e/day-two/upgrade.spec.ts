@@ -78,7 +78,7 @@ test(
     });
 
     expect(await lab.kubectl.field('nodes', '.items[*].spec.unschedulable')).toBe('');
-    expect(await cp1.run('ls /var/lib/kubeloom/snapshots')).toMatch(/^(etcd-cp1-.*\.db\n?){3}$/);
+    expect(await cp1.run('ls /var/lib/kubeloom/snapshots')).toMatch(/^(etcd-cp1_.*\.db\n?){3}$/);
     await cp1.reboot();
     await healthy(cp1);
     await expectWorkload(lab, cp1);

@@ -101,9 +101,11 @@ test('three etcd members: founding, restarts in turn, and a member that loses it
     await e1.install(
       await renderEtcd(lab, members, { snapshots: { keep: 1, copyTo: `admin@${e2.address}:/srv/etcd` } }),
     );
+    await e1.run('systemctl stop etcd-first-snapshot.timer; rm -f /var/backups/etcd/*');
     await e1.run('systemctl start etcd-snapshot.service; sleep 1; systemctl start etcd-snapshot.service');
+    await e1.run('systemctl start etcd-first-snapshot.timer');
     const kept = await e1.run('cd /var/backups/etcd; sha256sum *');
-    expect(kept).toMatch(/^\w+ +etcd-e1-\w+\.db$/);
+    expect(kept).toMatch(/^\w+ +etcd-e1_\w+\.db$/);
     expect(await e2.run('cd /srv/etcd; sha256sum *')).toBe(kept);
   });
 
@@ -142,5 +144,13 @@ test('--init never founds a second cluster beside a running one', async ({ lab }
     await healthy(...members);
     expect(await etcdVoters(e1)).toEqual(['e1', 'e2', 'e3']);
     for (const host of newcomers) expect(await read(host)).toBe('hello');
+  });
+
+  await test.step('a bundle may drop both once they are taken out, and not before', async () => {
+    await e1.ship(await renderEtcd(lab, [e1]));
+    expectRefused(await installer(e1), /drops e. e., which still count/);
+    for (const { name } of newcomers) expectDone(await installer(e1, '--remove-node', name));
+    expectDone(await installer(e1, '--wait'));
+    expect(await read(e1)).toBe('hello');
   });
 });

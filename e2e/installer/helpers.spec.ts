@@ -20,6 +20,21 @@ test('the helpers on a bare host', async ({ lab }) => {
     expect(await listFor('nameserver 127.0.0.53\n')).toBe('nameserver 10.77.0.2');
   });
 
+  await test.step("pruning takes only this member's snapshots, and never the one just saved", async () => {
+    await host.write('/root/etcdctl', '#!/bin/bash\necho data >"${@: -1}"\n', '755');
+    await host.run('openssl req -x509 -newkey ed25519 -noenc -subj /CN=another -keyout /dev/null -out another.crt');
+    const ours = `${BUNDLE}/secrets/nodes/cp/etcd-ca.crt`;
+    const save = (member: string, ca = ours) =>
+      helper(`etcd-snapshot ${member} /root/etcdctl - ${ca} - - /root/own 1 /root/copies`);
+    for (const member of ['etcd-3', 'etcd.3', 'etcd']) await save(member);
+    await save('etcd', '/root/another.crt');
+    // As if the clock had been ahead.
+    await host.run('cd copies; for file in *; do mv "$file" "${file%_*}_29990101T000000Z.db"; done');
+    await save('etcd');
+    const copies = (await host.run('ls /root/copies')).split('\n');
+    expect([copies.length, copies.filter((name) => name.includes('_2999')).length]).toEqual([4, 3]);
+  });
+
   await test.step("routes follow the table, and others' routes stay", async () => {
     const routesFor = async (...rows: string[]) => {
       await host.write('/root/routes.tsv', rows.map((row) => `${row.replaceAll(' ', '\t')}\n`).join(''));

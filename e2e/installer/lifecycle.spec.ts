@@ -65,7 +65,7 @@ async function workerFirst({ lab, w1 }: Scene) {
 }
 
 async function controlPlane({ lab, cp }: Scene) {
-  expect(await cp.install(lab.bundle)).toContain('run this again with --init');
+  expect(await cp.install(lab.bundle)).toContain('cp --init');
   await logs(cp, 'etcd', 'If the cluster is new');
   await cp.install(lab.bundle, '--init', '--wait');
 }
@@ -85,7 +85,9 @@ async function lateKeys({ lab, w1 }: Scene) {
   expect(await w1.journal('kubelet-online')).toContain('w1 has joined');
   await w1.install(lab.bundle, '--wait');
 
-  await lab.kubectl.apply(webPod('web'));
+  const pod = webPod('web');
+  Object.assign(pod.spec.containers[0], { ports: [{ containerPort: 8080, hostPort: 18080 }] });
+  await lab.kubectl.apply(pod);
   await lab.kubectl.podsReady('web');
 }
 
@@ -127,9 +129,7 @@ async function change({ lab, cp, w1, render }: Scene) {
   await render({ proxy: { enable: false } });
   expect(await w1.install(lab.bundle)).toContain(`removed ${PROXY_UNIT}`);
   expect(await w1.property('kube-proxy', 'ActiveState')).toBe('inactive');
-  expect(await w1.run(`find /etc /usr/local -name 'kube-proxy*' -o -name 'static.*' | sort`)).toBe(
-    `${PKI}/kube-proxy.crt\n${PKI}/kube-proxy.key`,
-  );
+  expect(await w1.run(`find /etc /usr/local -name 'kube-proxy*' -o -name 'static.*'`)).toBe('');
   await w1.install(await render());
 }
 
@@ -171,9 +171,11 @@ async function killed({ lab, w1, render }: Scene) {
   // A stand-in for mv kills the installer just as it has put the kubelet's unit in place.
   const mv = '#!/bin/bash\n/usr/bin/mv "$@" || exit\n[[ $* != */kubelet.service ]] || kill -KILL $PPID\n';
   await w1.write('/root/fatal/mv', mv, '755');
+  await w1.write('/root/fatal/sync', '#!/bin/sh\necho "$@" >>/root/synced\n', '755');
   const restarts = await restartsDuring([w1], async () => {
     expect((await w1.attempt(`PATH=/root/fatal:$PATH; ${w1.installScript()}; exit`)).status).toBe(137);
     expectRefused(await installer(w1, '--status'), 'not finished');
+    expect(await w1.run('cat /root/synced'), 'on the disk before its rename').toContain('/.kubelet.service.');
     await w1.install(lab.bundle, '--wait');
   });
   expect(restarts).toEqual({ w1: ['kube-proxy.service', 'kubelet.service'] });
@@ -223,7 +225,9 @@ async function reboot({ lab, cp, w1 }: Scene) {
 }
 
 async function uninstallWorker({ w1 }: Scene) {
-  expectDone(await installer(w1, '--uninstall'), 'Uninstalled w1');
+  expect(await w1.run('iptables-save')).toContain('18080');
+  expectDone(await installer(w1, '--uninstall'), /^(?![^]*warning)[^]*Uninstalled w1/);
+  expect(await w1.run('iptables-save')).not.toMatch(/18080|CNI-|KUBE-/);
   expect(await w1.run('ps -e -o comm')).not.toMatch(/kube|containerd|httpd|pause/);
   expect(await w1.run(`find /etc /usr/local /opt/cni -name '*kube*' -o -path '*/cni/*' -type f`)).toBe('');
   expect(`${await w1.run(`cat ${CONTAINERD_CONFIG}`)}\n`).toBe(HAND_MADE);

@@ -58,10 +58,21 @@ test('an earlier bundle gives its description and keeps its keys, after a plan',
 
   const { files } = await later.download('Go on with this plan');
   const changed = Object.keys(files).filter(
-    (path) => path.startsWith('secrets/') && files[path] !== earlier.files[path],
+    (path) => path.startsWith('secrets/') && !path.endsWith('checksums.txt') && files[path] !== earlier.files[path],
   );
   expect(changed).toContain('secrets/nodes/cp1/apiserver.crt');
   expect(changed.filter((path) => !path.startsWith('secrets/nodes/cp1/apiserver.'))).toEqual([]);
+});
+
+test("the user's own files and edits in an earlier bundle are carried over", async ({ app }) => {
+  const own = { 'demo/notes.txt': Buffer.from('mine'), 'demo/README.md': Buffer.from('edited') };
+  const contents = Buffer.from(zipSync({ ...unzipSync((await app.download()).contents), ...own }));
+  await app.drop({ name: 'demo.zip', contents });
+  await app.button('Add node').click();
+  await app.button('Download bundle').click();
+  const { files } = await app.download('Go on with this plan');
+  expect(files).toMatchObject({ 'notes.txt': 'mine', 'replaced/README.md': 'edited' });
+  await expect(app.panel).toContainText('replaced/README.md');
 });
 
 test('a change that would break the running cluster is refused', async ({ app }) => {

@@ -45,8 +45,8 @@ test('from the form, by a link, to a bundle whose keys the server never saw', as
   const previewed = await previewedFiles(other);
   const { files } = await other.download();
 
-  const isKeyed = (path: string) => path.startsWith('secrets/') || path === 'cluster.lock';
-  expect(Object.fromEntries(Object.entries(files).filter(([path]) => !isKeyed(path)))).toEqual(previewed);
+  const isUnseen = (path: string) => path.startsWith('secrets/') || /cluster\.lock|checksums\.txt/.test(path);
+  expect(Object.fromEntries(Object.entries(files).filter(([path]) => !isUnseen(path)))).toEqual(previewed);
   expect(Object.values(previewed).join()).toContain('--service-cluster-ip-range=10.50.0.0/16');
 
   const host = `secrets/nodes/${await other.field('nodes[0].name').inputValue()}`;

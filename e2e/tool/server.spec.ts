@@ -86,15 +86,33 @@ test('every documented route answers, with security headers, and is counted', as
   expect(metrics).toContain('kubeloom_requests_total{route="/render",status="200"} 1');
 });
 
-test('past its bound it answers 503, small requests go on, and slow clients are dropped', async ({ server }) => {
+const LARGE = `${sized(1)}#${'x'.repeat(60_000)}`;
+
+test('clients that stall while they send hold up nobody, and are dropped', async ({ server }) => {
   const stalled = await Promise.all(Array.from({ length: 200 }, () => stall(server, LARGE_UPLOAD)));
   stalled.push(await stall(server, 'GET / HT'));
   const dropped = Promise.all(stalled.map((socket) => once(socket.resume(), 'close').catch(() => undefined)));
-  const large = `${sized(1)}#${'x'.repeat(20_000)}`;
-  await expect.poll(async () => (await server.post('/check', large)).headers.get('retry-after')).toBe('5');
-  expect((await server.post('/render', sized(2))).status).toBe(200);
+  expect((await server.post('/check', LARGE)).status).toBe(200);
   await dropped;
-  expect((await server.post('/check', large)).status).toBe(200);
+});
+
+test('past its bound it answers 503, and small requests go on', async ({ server }) => {
+  const most = `POST /check HTTP/1.1\r\nHost: a\r\nContent-Length: 8000001\r\n\r\n${'#'.repeat(8_000_000)}`;
+  const stalled = await Promise.all(Array.from({ length: 8 }, () => stall(server, most)));
+  const large = LARGE + 'x'.repeat(4_000_000);
+  const retryAfter = async () =>
+    (await server.post('/check', large).catch(() => undefined))?.headers.get('retry-after');
+  await expect.poll(retryAfter).toBe('5');
+  expect((await server.post('/render', sized(2))).status).toBe(200);
+  stalled.forEach((socket) => socket.destroy());
+  await expect.poll(retryAfter).toBeNull();
+});
+
+test('a client that does not read its zip holds up no other', async ({ server }) => {
+  const unread = await server.post('/render', sized(1500));
+  expect((await server.post('/check', LARGE)).status).toBe(200);
+  expect(server.log).not.toContain('abandoned');
+  await unread.body?.cancel();
 });
 
 test('a vanished client takes its work with it', async ({ server }) => {

@@ -3,7 +3,7 @@
 
 use crate::{
     cluster::node,
-    option::{self, Fallback, Kind, Scope, Spec},
+    option::{self, Fallback, Format, Kind, Scope, Spec},
 };
 use serde_json::{Value, json};
 use std::sync::LazyLock;
@@ -89,6 +89,7 @@ fn of_kind(kind: Kind) -> Value {
         Kind::Choice(choices) => {
             json!({"anyOf": [{"enum": choices}, {"type": ["string", "null"]}]})
         }
+        Kind::Text(Format::Pairs) => json!({"type": ["string", "object", "null"]}),
         Kind::Text(_) => json!({"type": ["string", "number", "boolean", "null"]}),
         Kind::List(item) => {
             json!({"anyOf": [{"type": "array", "items": of_kind(*item)}, of_kind(*item)]})

@@ -45,7 +45,11 @@ fn the_keys_and_the_lock_open_and_are_kept() {
         .ends(0, "existing CAs");
     let after = desk.tree("bundle/secrets");
     for (path, bytes) in before.iter().filter(|(path, _)| {
-        path.starts_with("ca/") || path.ends_with(".key") || path.contains("user/")
+        // A certificate that has come near its end is renewed, with a new key.
+        let certificate = path.replace(".key", ".crt");
+        let is_kept_key =
+            path.ends_with(".key") && before.get(&certificate) == after.get(&certificate);
+        path.starts_with("ca/") || is_kept_key || path.contains("user/")
     }) {
         assert!(after.get(path) == Some(bytes), "{path}");
     }

@@ -4,6 +4,8 @@
 mod check;
 mod compatibility;
 mod import;
+mod keeping;
+mod lineage;
 mod render;
 mod secrets;
 mod support;

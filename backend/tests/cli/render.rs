@@ -249,7 +249,7 @@ fn what_the_user_did_to_a_bundle_outlasts_a_render() {
     fs::rename(desk.path("out/secrets/ca/ca.key"), desk.path("ca.key")).unwrap();
     std::os::unix::fs::symlink(desk.path("ca.key"), desk.path("out/secrets/ca/ca.key")).unwrap();
     desk.run("render demo.yaml -o out")
-        .ends(0, "never rendered");
+        .ends(0, "cluster.unrendered.yaml");
     assert_eq!(desk.read("out/cluster.unrendered.yaml"), edited);
     assert_eq!(desk.read("out/.gitignore"), "*.swp\n/secrets/\n");
     assert!(desk.path("out/secrets/ca/ca.key").is_symlink());

@@ -22,14 +22,13 @@ fn list_can_fail_a_job_when_an_expiry_is_near() {
 }
 
 #[test]
-fn renew_reissues_every_leaf_under_the_same_cas() {
+fn renew_gives_every_leaf_a_new_key_under_the_same_cas() {
     let desk = Desk::rendered();
     let before = desk.tree("out/secrets");
     desk.run("secrets renew out").succeeds();
     for (path, bytes) in desk.tree("out/secrets") {
-        let is_leaf =
-            (path.ends_with(".crt") && !path.ends_with("ca.crt")) || path == "admin.kubeconfig";
-        assert_eq!(bytes != before[&path], is_leaf, "{path}");
+        let is_root = shared::pki::ROOT_FILES.contains(&path.rsplit('/').next().unwrap());
+        assert_eq!(bytes == before[&path], is_root, "{path}");
     }
     assert!(desk.read("out/cluster.lock").contains("generation: 2\n"));
 }
@@ -96,9 +95,10 @@ fn a_renewal_is_planned_though_no_description_changes() {
     );
     assert!(!plan.to_string().contains("BEGIN"));
 
-    // Another cluster's bundle counts as its description: the steps render that under the old keys.
     desk.run("render demo.yaml -o stranger").succeeds();
-    desk.run("plan out stranger").ends(0, "No host changes");
+    desk.run("plan out stranger").ends(1, "another cluster");
+    desk.run("plan out stranger/cluster.yaml")
+        .ends(0, "No host changes");
 }
 
 #[test]
@@ -142,4 +142,47 @@ fn list_says_what_is_missing_and_what_renewing_cannot_mend() {
     fs::remove_file(desk.path("out/secrets/admin.kubeconfig")).unwrap();
     desk.run("secrets list out")
         .ends(1, "secrets/admin.kubeconfig");
+}
+
+#[test]
+fn no_command_renders_a_description_that_has_errors() {
+    let desk = Desk::rendered();
+    let lock = desk.read("out/cluster.lock");
+    desk.write(
+        "out/cluster.lock",
+        lock.replace("  nodes:\n", "  proxy: {verbosity: much}\n  nodes:\n"),
+    );
+    let before = desk.tree("out");
+    for command in ["renew out", "recover out --from out/secrets/nodes/cp1"] {
+        desk.run(&format!("secrets {command}"))
+            .ends(1, "proxy.verbosity");
+    }
+    assert!(desk.tree("out") == before);
+}
+
+#[test]
+fn a_bundle_with_a_secret_in_its_description_opens_and_can_be_rid_of_it() {
+    let desk = Desk::new();
+    let with = |manifest: &str| format!("{CLUSTER}addons: {{manifests: {{db: {manifest}}}}}\n");
+    let config_map =
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: db}, data: {password: hunter2}}";
+    desk.pipe(&with(config_map), "render - -o out").succeeds();
+    for name in ["out/cluster.yaml", "out/cluster.lock"] {
+        desk.write(name, desk.read(name).replace("ConfigMap", "Secret"));
+    }
+    for command in ["check out", "secrets renew out"] {
+        let ran = desk.run(command).ends(1, "secrets/user/db.yaml");
+        assert!(!ran.stderr.contains("hunter2"));
+    }
+    desk.run("secrets list out").succeeds();
+
+    desk.write("out/secrets/user/db.yaml", "hunter2");
+    desk.pipe(&with("secrets/user/db.yaml"), "render - -o out")
+        .ends(0, "existing CAs");
+    let mut holders = desk.tree("out");
+    holders.retain(|_, bytes| String::from_utf8_lossy(bytes).contains("hunter2"));
+    assert_eq!(
+        Vec::from_iter(holders.keys()),
+        ["secrets/nodes/cp1/user/db.yaml", "secrets/user/db.yaml"]
+    );
 }

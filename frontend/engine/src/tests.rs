@@ -132,3 +132,18 @@ fn descriptions_are_told_from_other_files() {
     ];
     assert_eq!(others.map(is_ours), [false; 5]);
 }
+
+#[test]
+fn a_description_with_a_secret_gets_no_link() {
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: YQ==}}";
+    let link = |text: &str| {
+        Engine::default()
+            .run(job(text, Vec::new(), Tab::Files))
+            .fragment
+    };
+    assert!(link(PAIR).is_some());
+    assert_eq!(
+        link(&format!("{PAIR}addons: {{manifests: {{a: {secret}}}}}\n")),
+        None
+    );
+}

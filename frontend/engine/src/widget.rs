@@ -67,6 +67,7 @@ impl Widget {
             Self::Commas if node.text().is_none() && !is_map => one(pieces(node).join(", ")),
             Self::Flags if node.text().is_none() => one(command_line(node)),
             Self::Yaml if node.text().is_none() => one(yaml::document(&value_of(node))),
+            Self::Line if is_map => one(shared::value::flag_text(&node.to_json())),
             _ => one(spelling(node)),
         }
     }

@@ -124,3 +124,25 @@ fn the_variables_of_a_group_that_is_not_there_apply_to_no_host() {
     );
     assert_remarks(&imported, &["group_vars/gpu.yml:1:"]);
 }
+
+#[test]
+fn the_most_hosts_may_stand_in_many_groups_with_many_variables() {
+    let rack = |n: usize| {
+        format!(
+            "[rack{n}]\n10.{}.{}.[1:10]\n[rack{n}:vars]\nrack={n}\n[workers:children]\nrack{n}\n",
+            n / 250,
+            n % 250
+        )
+    };
+    let variables = (0..120).map(|n| format!("setting{n}=1\n"));
+    let text = String::from_iter(
+        (0..1000)
+            .map(rack)
+            .chain(["[all:vars]\n".to_owned()])
+            .chain(variables),
+    );
+    assert_eq!(
+        description(&one(&text))["nodes"].as_array().map(Vec::len),
+        Some(10_000)
+    );
+}

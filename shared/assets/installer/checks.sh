@@ -44,6 +44,8 @@ check_ports() {
       [[ $socket_protocol == "$protocol" && ${socket##*:} == "$port" ]] || continue
       addresses_clash "$bind" "${socket%:*}" || continue
       ! is_our_socket "$holder" "$unit" || continue
+      # Its holder may have exited meanwhile, as a leader does that loses its lease.
+      [[ -z $holder || $(ss -Hlntup) == *"$holder"* ]] || continue
       problem "$protocol port $port ($purpose) is taken by $(describe_holder "$holder")." \
         "Stop and disable what holds it, or give $unit another port in cluster.yaml."
       break

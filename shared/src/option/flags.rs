@@ -80,7 +80,8 @@ fn split(text: &str) -> Result<Vec<String>, Rejection> {
     };
     let text = text.trim_end().trim_end_matches('\\');
     let lines: Vec<String> = text.lines().map(without_continuation).collect();
-    shlex::split(&lines.join("\n")).ok_or_else(|| {
+    // A block has lost the indentation that kept a flag apart from the one above.
+    shlex::split(&lines.join("\n").replace("\\\n--", " --")).ok_or_else(|| {
         rejection(
             "a quote in these flags is never closed".to_owned(),
             "Close it, or write the flags as a list, where nothing needs quoting.",

@@ -14,6 +14,8 @@ pub enum Format {
     Line,
     /// Any number of lines.
     Lines,
+    /// `KEY=VALUE` with commas between them, which may also be written as a map.
+    Pairs,
     /// Letters, digits, `-`, `_` and `.`.
     Word,
     /// A DNS name that also names a file, in lower case.
@@ -122,7 +124,7 @@ impl Format {
             )),
         };
         match self {
-            Self::Line | Self::Lines => Ok(text.to_owned()),
+            Self::Line | Self::Lines | Self::Pairs => Ok(text.to_owned()),
             Self::Word => require(
                 is_word(text, 253),
                 "one word",

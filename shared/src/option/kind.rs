@@ -85,6 +85,9 @@ impl Kind {
                 order::sort_all_keys(&mut value);
                 Ok(value)
             }
+            (Self::Text(Format::Pairs), Shape::Map(_)) => {
+                self.read_text(&value::flag_text(&node.to_json()))
+            }
             (_, Shape::Scalar { text, .. }) => self.read_text(text),
             (Self::Text(_), Shape::Null) => self.read_text(""),
             _ => Err(self.wrong_shape(node.describe())),
@@ -191,6 +194,7 @@ impl Kind {
 fn describe_format(format: Format) -> &'static str {
     match format {
         Format::Line | Format::Lines => "text",
+        Format::Pairs => "`key=value` pairs, or a map",
         Format::Word => "word",
         Format::Name => "DNS name",
         Format::San => "name or address",

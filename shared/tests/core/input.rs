@@ -270,3 +270,62 @@ fn every_old_name_of_the_nixos_module_is_explained() {
         );
     }
 }
+
+#[test]
+fn flags_from_a_shell_script_read_alike_in_each_of_yamls_forms() {
+    let flags = |written: &str| {
+        unit(
+            &with(&format!("apiserver:\n  extraOpts: {written}")),
+            "cp1",
+            "kube-apiserver",
+        )
+    };
+    let expected = flags("--event-ttl=2h --goaway-chance=0.01");
+    for form in [
+        "|\nA\nB",
+        "|-\nA\n  B",
+        ">\nA\nB",
+        ">\nA\n  B",
+        "A\nB",
+        "'A\nB'",
+        "\n- A\n- B",
+        "|\n\\\nA\n\nB",
+    ] {
+        for (first, last) in [(" \\", ""), (" \\", " \\"), ("  \\ ", ""), ("\\", "")] {
+            if first == "\\" && form.contains("- A") {
+                continue;
+            }
+            let written = (form.replace('\n', "\n    "))
+                .replace('A', &format!("--event-ttl=2h{first}"))
+                .replace('B', &format!("--goaway-chance 0.01{last}"));
+            assert!(flags(&written) == expected, "{written}");
+        }
+    }
+    assert!(flags(r#""--event-ttl=2h \\\n  --goaway-chance=0.01""#) == expected);
+}
+
+#[test]
+fn turning_every_api_off_is_one_error() {
+    for (release, written) in [("1.34", "api/all=false"), ("1.37", "{api/all: false}")] {
+        let text = with(&format!(
+            "kubernetesVersion: {release}\napiserver: {{runtimeConfig: {written}}}"
+        ));
+        expect(
+            &text,
+            "error runtime-config apiserver.runtimeConfig",
+            "no cluster works",
+        );
+    }
+}
+
+#[test]
+fn a_description_that_its_pins_would_take_past_the_limit_is_refused() {
+    let text = |length| {
+        with(&format!(
+            "dns: {{corefile: '.:10053 {}'}}",
+            "x".repeat(length)
+        ))
+    };
+    let room = kubeloom_shared::limits::DESCRIPTION_BYTES - text(0).len();
+    expect(&text(room), "error too-large", "pinned");
+}

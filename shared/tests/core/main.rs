@@ -8,6 +8,7 @@ mod pki;
 mod plan;
 mod refusals;
 mod rendering;
+mod secrets;
 mod ssh;
 mod support;
 mod table;

@@ -125,7 +125,10 @@ fn only_what_no_longer_fits_is_reissued() {
     let second = first
         .after(&with("apiserver: {extraSANs: k8s.example.net}"), 1)
         .unwrap();
-    assert_eq!(second.changed_since(&first), ["nodes/cp1/apiserver.crt"]);
+    assert_eq!(
+        second.changed_since(&first),
+        ["nodes/cp1/apiserver.crt", "nodes/cp1/apiserver.key"]
+    );
     assert_eq!(second.lock.unwrap().generation, 2);
 
     let grown = first
@@ -158,12 +161,9 @@ fn leaves_last_a_year_and_are_renewed_near_its_end() {
 
     let renewed = first.after(&with(""), 340).unwrap();
     assert_eq!(days_left(&renewed)[0].1, 340 + 365);
-    assert!(
-        renewed
-            .changed_since(&first)
-            .iter()
-            .all(|path| !path.ends_with("ca.crt") && !path.ends_with(".key"))
-    );
+    let changed = renewed.changed_since(&first);
+    assert!(changed.contains(&"nodes/w1/kubelet.key"));
+    assert!(changed.iter().all(|path| !path.contains("ca.")));
     assert_eq!(
         first.after(&with(""), 4000).err(),
         Some(Error::Expired("ca/ca.crt".to_owned()))

@@ -126,7 +126,6 @@ fn what_would_break_a_running_cluster_is_refused() {
             with("kubelet: {extraConfig: {cpuManagerPolicy: static, reservedSystemCPUs: '0'}}"),
             "error immutable kubelet.extraConfig.cpuManagerPolicy",
         ),
-        (three.clone(), with(""), "error etcd-quorum nodes"),
         (
             with(""),
             with("").replace("cp1", "cp9"),
@@ -206,4 +205,38 @@ fn a_replaced_control_plane_leaves_before_its_successor_joins() {
         "w1 --wait",
     ];
     assert_eq!(commands(&plan), expected);
+}
+
+#[test]
+fn members_are_taken_out_one_by_one_however_many_leave() {
+    let plan = plan(&and_nodes("", &[CP2, CP3]), &with(""));
+    assert_eq!(plan.diagnostics, []);
+    let removals = plan
+        .steps
+        .iter()
+        .filter(|step| step.commands[0].contains("--remove-node"));
+    assert_eq!(removals.count(), 2);
+}
+
+#[test]
+fn a_node_that_left_stays_out_until_it_is_listed_again() {
+    let follow = |old, text: &str| after(old, text).accepted().unwrap().clone();
+    let list = |cluster| {
+        let mut files = kubeloom_shared::bundle::files(cluster);
+        files
+            .find(|file| file.path == "manifests/removed-nodes.yaml")
+            .unwrap()
+            .contents
+    };
+    let both = and_nodes("", &[&format!("{W2}, kubelet: {{hostname: known-as}}")]);
+    let first = cluster(&both);
+    let without = follow(&first, &with(""));
+    let later = follow(&without, &with("proxy: {verbosity: 2}"));
+    let (back, forgotten) = (
+        follow(&later, &both),
+        follow(&later, &with("removedNodes: []")),
+    );
+    let is_listed =
+        [&first, &without, &later, &back, &forgotten].map(|it| list(it).contains("known-as:"));
+    assert_eq!(is_listed, [false, true, true, false, false]);
 }

@@ -245,3 +245,37 @@ fn an_item_with_a_comma_stays_one_item() {
     let text = with("apiserver: {apiAudiences: [a, 'b,c']}");
     assert!(unit(&text, "cp1", "kube-apiserver").contains(r#"--api-audiences=a,\"b,c\""#));
 }
+
+#[test]
+fn no_node_hides_one_of_ansibles_names() {
+    let nodes = ["all", "etcd", "workers", "localhost"].into_iter().zip(1..);
+    let nodes = Vec::from_iter(
+        nodes.map(|(name, n)| format!("name: {name}, address: 10.0.0.{n}, roles: worker")),
+    );
+    let text = and_nodes("", &Vec::from_iter(nodes.iter().map(String::as_str)));
+    let inventory = yaml(&files(&text)["ansible/inventory.yaml"]);
+    let workers = inventory["all"]["children"]["workers"]["hosts"]
+        .as_object()
+        .unwrap();
+    assert_eq!(
+        Vec::from_iter(workers.keys()),
+        [
+            "w1",
+            "all_node",
+            "etcd_node",
+            "workers_node",
+            "localhost_node"
+        ]
+    );
+}
+
+#[test]
+fn coredns_has_a_disruption_budget_wherever_a_drain_could_meet_it() {
+    let has_budget =
+        |text: &str| files(text)["manifests/coredns.yaml"].contains("PodDisruptionBudget");
+    let alone = "nodes: [{name: a, address: 10.0.0.1, roles: [control-plane, worker]}]";
+    assert_eq!(
+        [&with(""), alone, &with("dns: {mode: host}")].map(has_budget),
+        [true, false, false]
+    );
+}

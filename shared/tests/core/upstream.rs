@@ -247,7 +247,7 @@ fn containerd_settings_that_would_stop_it_are_refused() {
             "2.3.7",
             "cri.v1.images",
             "registry: {configs: {own: {auth: {password: a}}}}",
-            "warning insecure",
+            "error secret-data",
             "containerd.registries.own",
         ),
         (

@@ -127,7 +127,7 @@ impl Sampler {
             ]
             .concat(),
             _ if key == "dns.corefile" => &[".:10053 {\n  whoami\n}", ".:53 {\n  whoami\n}"],
-            Format::Line | Format::Lines => {
+            Format::Line | Format::Lines | Format::Pairs => {
                 &[AWKWARD, "plain", "a,b", "https://example.net/a", "daily"]
             }
             Format::Word | Format::LabelValue => &["some", "no", "007", "A_b.c", "etcd-amd64"],

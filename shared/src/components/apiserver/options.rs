@@ -51,7 +51,7 @@ service_options! {
     /// Admission plugins to turn off.
     DISABLE_ADMISSION_PLUGINS: Vec<String> = ("apiserver.disableAdmissionPlugins", Kind::List(&Kind::WORD)).flag("disable-admission-plugins").sensitive();
     /// API groups and versions to turn on or off, as in `api/beta=true`.
-    RUNTIME_CONFIG: Option<String> = ("apiserver.runtimeConfig", Kind::LINE).flag("runtime-config");
+    RUNTIME_CONFIG: Option<String> = ("apiserver.runtimeConfig", Kind::Text(Format::Pairs)).flag("runtime-config");
     /// The first port that NodePort Services may take.
     FIRST_NODE_PORT: u16 = ("apiserver.nodePorts.first", Kind::PORT).default("30000").cluster_wide();
     /// The last port that NodePort Services may take.
