@@ -58,7 +58,7 @@ test('a host is checked first, and an unfit one is left as it was', async ({ lab
 
     await unchangedBy(async () => {
       const answer = await install('--no-packages');
-      expectRefused(answer, '7 problems found. Nothing was changed.');
+      expectRefused(answer, '8 problems found. Nothing was changed.');
       for (const words of [
         /port 6443 .* is taken by busybox .*squatter\.service.*\n {2}Stop/,
         /has the address 10\.77\.0\.11, but this host has: 10\.77\.0\.99.*\n {2}Run this on/,
@@ -66,6 +66,7 @@ test('a host is checked first, and an unfit one is left as it was', async ({ lab
         /iptables is missing.*\n {2}Run: apt-get install iptables/,
         /00-old\.conflist sorts before.*\n {2}Move it/,
         /bundle lacks .*etcd\.service.*\n {2}Copy it/,
+        /keys that came for cp are not those.*\n {2}Fetch/,
         /valid only from .* 2099.*\n {2}Set the clock/,
         /warning: an nftables chain drops forwarded packets/,
         /warning: a package has installed containerd/,

@@ -107,7 +107,7 @@ record_bundle() {
   compact_ledger
   [[ -n ${LOCK[generation]:-} ]] || return 0
   write_if_changed "$STATE/generation" "${LOCK[generation]}"
-  write_if_changed "$STATE/edition" "${LOCK[generation]} ${LOCK[edition-${LOCK[generation]}]:--}"
+  write_if_changed "$STATE/edition" "${LOCK[generation]} ${LOCK[edition-${LOCK[generation]}]:-}"
   # Before the last phase, some keys are still to be written.
   [[ ${PHASE:-node} != node ]] || write_if_changed "$STATE/keys" "${RENDERED_KEYS[0]:--}"
 }

@@ -84,15 +84,18 @@ add_binary() {
   BINARY_VERSION[$1]=$2 BINARY_URL[$1]=$3 BINARY_CHECKSUM[$1]=$4 BINARY_MEMBER[$1]=$5 RESTARTS[$1]=${6#-}
 }
 
-# The lock's maps and lists are one level deep, and end before the description.
+# The lock's maps are one level deep, and end before the description.
 read_lock() {
-  local key value section='' age=0
+  local key value edition section='' age=0
   [[ -f $BUNDLE/cluster.lock ]] || return 0
   while IFS=' ' read -r key value; do
     if [[ $key != .* ]]; then section=$key; fi
     case $section$key in
       generation:generation:) LOCK[generation]=$value && require_generation ;;
-      editions:.-) require_generation && LOCK[edition-$((LOCK[generation] - age++))]=$value ;;
+      editions:editions:)
+        require_generation
+        for edition in $value; do LOCK[edition-$((LOCK[generation] - age++))]=$edition; done
+        ;;
       authorities:.*ca:) LOCK[${key//[.:]/}]=$value ;;
       "keys:.$NODE:") read -ra RENDERED_KEYS <<<"$value" ;;
     esac

@@ -34,7 +34,7 @@ check_generation() {
     problem "this bundle is generation ${LOCK[generation]}, older than generation $installed, which this host runs." \
       "Fetch the newest bundle. To go back on purpose, add --allow-older."
   elif [[ -f $STATE/edition ]] && read -r generation edition <"$STATE/edition" &&
-    [[ ${LOCK[edition-$generation]:-$edition} != "$edition" ]]; then
+    [[ -n $edition && ${LOCK[edition-$generation]:-$edition} != "$edition" ]]; then
     problem "this host runs another bundle's generation $generation, whose changes this bundle would undo." \
       "Fetch that bundle, make your change to it, and render again. To undo its changes on purpose, add --allow-older."
   fi
