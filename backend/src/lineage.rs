@@ -24,7 +24,7 @@ pub fn source_of(input: &Input, output: &Path) -> Outcome<Option<Stored>> {
 }
 
 impl<'a> Lineage<'a> {
-    /// Of two bundles of one cluster, the later counts, and the other makes up for the keys that it lacks.
+    /// Of two bundles of one cluster, the source's keys count unless the output has already gone on from them.
     pub fn of(output: &'a Stored, source: Option<&'a Stored>, input: &Input) -> Outcome<Self> {
         let ours = &output.contents;
         let theirs = match source.map(|source| &source.contents) {
@@ -37,20 +37,16 @@ impl<'a> Lineage<'a> {
             }
             _ => ours,
         };
-        let generation =
-            |contents: &Contents| contents.earlier.lock.as_ref().map(|lock| lock.generation);
-        let (later, other) = match generation(theirs) > generation(ours) {
-            true => (theirs, ours),
-            false => (ours, theirs),
-        };
-        let keys = if pki::has_keys(&later.secrets) {
-            later
-        } else {
-            other
-        };
-        let mut secrets = keys.secrets.clone();
-        secrets.extend(users_files(&other.secrets).chain(users_files(&later.secrets)));
-        let earlier = &later.earlier;
+        let (our_lock, their_lock) = (ours.earlier.lock.as_ref(), theirs.earlier.lock.as_ref());
+        let has_news =
+            their_lock.is_some_and(|theirs| our_lock.is_none_or(|ours| !ours.builds_on(theirs)));
+        let takes_keys =
+            pki::has_keys(&theirs.secrets) && (has_news || !pki::has_keys(&ours.secrets));
+        let mut secrets = if takes_keys { theirs } else { ours }.secrets.clone();
+        secrets.extend(users_files(&ours.secrets).chain(users_files(&theirs.secrets)));
+        let is_later =
+            their_lock.map(|lock| lock.generation) > our_lock.map(|lock| lock.generation);
+        let earlier = &if is_later { theirs } else { ours }.earlier;
         Ok(Self { earlier, secrets })
     }
 

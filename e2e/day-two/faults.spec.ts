@@ -107,7 +107,7 @@ async function secretFile({ lab, cp, describe }: Scene) {
   await statusSays(cp, 'waits for secrets/user/db.yaml');
   await install('918273645');
   await statusSays(cp, 'cannot apply secrets/user/db.yaml');
-  expect(await cp.run('journalctl')).not.toContain('918273645');
+  expect(await cp.run('journalctl | grep 918273645 || true')).toBe('');
   await install('hunter2');
   await eventually(async () => expect(await password()).toBe('hunter2'));
   expect(await asPrinted(lab, 'grep -rl hunter2 . | sort')).toBe(

@@ -64,6 +64,20 @@ test('three etcd members: founding, restarts in turn, and a member that loses it
     expectDone(await installer(e1), 'restarted etcd.service');
   });
 
+  await test.step('data that fills the quota is told, and a larger one lifts the alarm', async () => {
+    const withQuota = async (megabytes: number) => {
+      await renderEtcd(lab, members, { extraOpts: `--quota-backend-bytes=${megabytes << 20}` });
+      for (const host of members) await host.install(bundle);
+    };
+    await e1.run('for key in 1 2 3; do head -c 1000000 /dev/zero | etcdctl put /filler/$key; done');
+    await withQuota(2);
+    await e1.run('! etcdctl put /filler/more 1');
+    expectRefused(await installer(e2, '--status'), 'at its quota');
+    expectRefused(await installer(e2, '--defragment'), 'Raise --quota-backend-bytes');
+    await withQuota(64);
+    expectDone(await installer(e2, '--defragment'), /(defragmented e.[^]*){3}etcd takes writes/);
+  });
+
   await test.step('a member that has lost its data stops and says so, --init or not', async () => {
     await loseData(lab, e3);
     await logs(e3, 'etcd', 'has lost its data');

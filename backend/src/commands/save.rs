@@ -8,11 +8,10 @@ use crate::{
 };
 use indicatif::{ProgressBar, ProgressStyle};
 use shared::{
-    bundle::{self, Described, File, Lock},
+    bundle::{self, Described, Lock},
     cluster::Cluster,
     pki::Issuer,
 };
-use std::fs;
 
 pub enum Keys<'a> {
     Issued(&'a Issuer<'a>),
@@ -26,16 +25,12 @@ pub fn write(stored: &Stored, cluster: &Cluster, description: Described, keys: &
         Keys::Untouched(lock) => (None, lock.as_ref()),
     };
     let mut draft = Draft::new(stored, description, &cluster.name(), issuer.is_some())?;
-    let mut common = bundle::common_files(cluster, description.pinned.to_owned());
-    for file in common
-        .iter_mut()
-        .filter(|file| file.path.starts_with(".git"))
-    {
-        if let Ok(theirs) = fs::read_to_string(stored.path.join(&file.path)) {
-            draft.let_go(&file.path);
-            add_to_users_lines(file, theirs);
-        }
-    }
+    let common = bundle::common_files(cluster, description.pinned.to_owned());
+    let common = Vec::from_iter(
+        common
+            .into_iter()
+            .map(|file| stored.contents.with_users_lines(file)),
+    );
     let progress = ProgressBar::new(cluster.nodes.len() as u64);
     if let Ok(style) = ProgressStyle::with_template("Rendering {wide_bar} {pos}/{len} hosts") {
         progress.set_style(style);
@@ -61,16 +56,4 @@ pub fn write(stored: &Stored, cluster: &Cluster, description: Described, keys: &
         ));
     }
     Ok(())
-}
-
-/// Each of our files for git has one rule, in its last line.
-fn add_to_users_lines(ours: &mut File, mut theirs: String) {
-    let rule = ours.contents.lines().last();
-    if !theirs.lines().any(|line| Some(line) == rule) {
-        if !theirs.is_empty() && !theirs.ends_with('\n') {
-            theirs.push('\n');
-        }
-        theirs += &ours.contents;
-    }
-    ours.contents = theirs;
 }

@@ -62,13 +62,6 @@ impl Draft {
         })
     }
 
-    /// For a file whose successor holds all that it does.
-    pub fn let_go(&mut self, path: &str) {
-        if let Main::Folder(folder) = &mut self.main {
-            folder.authorship.let_go(path);
-        }
-    }
-
     pub fn write(&mut self, file: &File) -> Outcome {
         if self.is_interrupted.load(Ordering::Relaxed) {
             return Err(Failure::Interrupted);

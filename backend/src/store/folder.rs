@@ -22,7 +22,7 @@ const SECRETS: &str = "secrets/";
 pub struct FolderDraft {
     root: PathBuf,
     staging: Staging,
-    pub authorship: Authorship,
+    authorship: Authorship,
     /// Generated files that have no successor yet.
     stale: BTreeSet<String>,
     folders: BTreeSet<PathBuf>,

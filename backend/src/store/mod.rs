@@ -163,7 +163,7 @@ fn read_zip(path: &Path) -> Outcome<Contents> {
 
 fn read_folder(path: &Path) -> Outcome<Contents> {
     let mut files = BTreeMap::new();
-    for name in [bundle::DESCRIPTION, bundle::LOCK] {
+    for name in Contents::FILES {
         let file = path.join(name);
         files.extend(
             if_exists(fs::read(&file))

@@ -36,6 +36,8 @@ pub struct Journal {
     pub removed: Vec<String>,
     /// The staging folder of keys that are kept elsewhere.
     keys: Option<PathBuf>,
+    /// In that one's journal, the bundle's staging folder.
+    bundle: Option<PathBuf>,
 }
 
 pub struct Staging {
@@ -78,6 +80,9 @@ impl Staging {
     /// The caller holds the locks of both folders.
     pub fn commit(mut self, mut keys: Option<Self>) -> Outcome {
         self.journal.keys = keys.as_ref().map(|keys| keys.folder.path().to_owned());
+        if let Some(keys) = &mut keys {
+            keys.journal.bundle = Some(self.folder.path().to_owned());
+        }
         keys.iter().chain([&self]).try_for_each(Self::seal)?;
         let staging = self.folder.path().to_owned();
         fs::rename(staging.join(JOURNAL), staging.join(READY)).at(&staging)?;
@@ -98,6 +103,16 @@ pub fn recover(root: &Path) -> Outcome {
         .into_iter()
         .map(|name| root.join(name));
     for staging in stagings.filter(|path| is_our_staging(path)) {
+        let is_due = |journal: &Journal| {
+            journal
+                .bundle
+                .as_ref()
+                .is_some_and(|it| it.join(READY).exists())
+        };
+        if let Some(keys) = read_journal(&staging.join(JOURNAL)).ok().filter(is_due) {
+            Swap::new(&real_path(&staging), &keys).run(JOURNAL)?;
+            continue;
+        }
         if !staging.join(READY).exists() {
             // Whoever may only read the folder loses nothing by it.
             let _ = fs::remove_dir_all(&staging).or_else(|_| fs::remove_file(&staging));

@@ -59,6 +59,7 @@ fn without_checksums_what_differs_is_set_aside() {
         fs::remove_file(desk.path(&format!("out/{path}"))).unwrap();
     }
     desk.write(&format!("out/{UNIT}"), "edited");
+    desk.write("out/checksums.txt", "a list of the user's own");
     desk.pipe(
         &format!("{CLUSTER}proxy: {{verbosity: 2}}"),
         "render - -o out",
@@ -66,7 +67,7 @@ fn without_checksums_what_differs_is_set_aside() {
     .succeeds();
     assert_eq!(
         Vec::from_iter(desk.tree("out/replaced").into_keys()),
-        [UNIT]
+        ["checksums.txt", UNIT]
     );
 }
 
@@ -123,6 +124,7 @@ fn the_bundle_has_the_users_own_text_with_the_pins() {
 fn a_zip_keeps_the_users_files_and_edits() {
     let desk = Desk::rendered();
     desk.write("out/notes.txt", "mine");
+    desk.write("out/.gitignore", "*.pem");
     desk.write("out/secrets/user/unused", "my secret");
     desk.write(&format!("out/{UNIT}"), "edited");
     let mut zip = archive::Archive::new(Vec::new(), "renamed");
@@ -137,6 +139,7 @@ fn a_zip_keeps_the_users_files_and_edits() {
             .succeeds();
         let files = unzipped(&desk, "out.zip");
         assert_eq!(files["notes.txt"], b"mine");
+        assert_eq!(files[".gitignore"], b"*.pem\n/secrets/\n");
         assert_eq!(files["secrets/user/unused"], b"my secret");
         assert_eq!(files[&format!("replaced/{UNIT}")], b"edited");
         assert_eq!(

@@ -47,7 +47,7 @@ fn a_clone_without_its_keys_gets_no_new_ones_elsewhere() {
 }
 
 #[test]
-fn of_two_bundles_of_one_cluster_the_later_counts() {
+fn of_two_bundles_of_one_cluster_the_later_keys_count() {
     let desk = Desk::rendered();
     desk.run("render out -o old.zip").succeeds();
     desk.run("render out -o new.zip").succeeds();
@@ -56,6 +56,24 @@ fn of_two_bundles_of_one_cluster_the_later_counts() {
         desk.run(&format!("render {source} -o out")).succeeds();
         assert!(desk.tree("out") == unzipped(&desk, "new.zip"), "{source}");
     }
+}
+
+#[test]
+fn what_changed_in_the_sources_secrets_reaches_a_bundle_that_went_its_own_way() {
+    let desk = Desk::rendered();
+    desk.write("out/secrets/user/token", "first");
+    desk.run("render out -o copy").succeeds();
+    desk.pipe(
+        &format!("{CLUSTER}proxy: {{verbosity: 2}}"),
+        "render - -o copy",
+    )
+    .succeeds();
+    desk.write("out/secrets/user/token", "second");
+    desk.run("secrets renew out").succeeds();
+    desk.run("render out -o copy").succeeds();
+    assert!(desk.tree("copy/secrets/nodes") == desk.tree("out/secrets/nodes"));
+    assert_eq!(desk.read("copy/secrets/user/token"), "second");
+    assert!(desk.read("copy/cluster.lock").contains("generation: 3\n"));
 }
 
 #[test]

@@ -115,7 +115,9 @@ pub fn finish(
     };
     let inherit = |zip| Inheritance::open(Cursor::new(zip), &old, described, true);
     let (zip, set_aside) = (earlier.map(inherit).transpose())
-        .and_then(|inheritance| assemble(rendered, &cluster.name(), &issued.files, inheritance))
+        .and_then(|inheritance| {
+            assemble(rendered, &cluster.name(), &issued.files, &old, inheritance)
+        })
         .map_err(|cause| format!("The zip could not be written: {cause}."))?;
     let lock = issued.files.iter().find(|file| file.path == bundle::LOCK);
     let mut lock = bundle::Lock::read(lock.map_or("", |file| &file.contents))?;
@@ -145,18 +147,24 @@ fn assemble(
     rendered: &[u8],
     name: &str,
     keys: &[File],
+    old: &Contents,
     mut inheritance: Option<Inheritance<Cursor<&[u8]>>>,
 ) -> io::Result<(Vec<u8>, Vec<String>)> {
     let mut zip = archive::Archive::new(Vec::new(), name);
     let mut rendered = archive::Reader::open(Cursor::new(rendered))?;
     for path in Vec::from_iter(rendered.paths().map(str::to_owned)) {
-        if let Some(old) = inheritance.as_mut().filter(|old| old.has(&path)) {
-            old.give_way_to(&File::new(
-                &path,
-                String::from_utf8_lossy(&rendered.read(&path)?),
-            ))?;
+        let inheritance = inheritance.as_mut().filter(|old| old.has(&path));
+        if inheritance.is_none() && !old.git_files.contains_key(&path) {
+            zip.copy(&mut rendered, &path, &path)?;
+            continue;
         }
-        zip.copy(&mut rendered, &path, &path)?;
+        let file = File::new(&path, String::from_utf8_lossy(&rendered.read(&path)?));
+        match inheritance {
+            Some(old) => old
+                .give_way_to(&file)
+                .and_then(|()| zip.copy(&mut rendered, &path, &path))?,
+            None => zip.add(&old.with_users_lines(file))?,
+        }
     }
     for file in keys.iter().chain(&bundle::checksums(keys)) {
         inheritance

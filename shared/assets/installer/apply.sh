@@ -81,6 +81,7 @@ write_changes() {
   save_pending
   sync -- "$STATE"
   pause_path_units
+  stop_outdated_addon_manager
   mapfile -t leaving < <(units_at "${FILES_TO_REMOVE[@]}")
   retire_units "${leaving[@]}"
 
@@ -99,6 +100,13 @@ write_changes() {
   sync_folders
   rm "$UNFINISHED"
   say "$NODE: wrote $(count ${#FILES_TO_WRITE[@]} file) and $(count ${#BINARIES_TO_WRITE[@]} binary binaries)."
+}
+
+# It would find manifests gone that have moved into files which only its successor knows of, and delete their objects.
+stop_outdated_addon_manager() {
+  local unit=$UNIT_DIR/kube-addon-manager.service
+  [[ -n ${HASH[$unit]:-} && ${HASH[$unit]} != "${HASH[${FILE_SOURCE[$unit]}]}" ]] || return 0
+  systemctl stop kube-addon-manager.service
 }
 
 record_bundle() {

@@ -110,8 +110,13 @@ record_matching_files() {
   local path hash
   for path in "${FILES[@]}"; do
     hash=${HASH[${FILE_SOURCE[$path]}]:-}
-    [[ -n $hash ]] || is_ours "$path" || hash=${HASH[$path]:-}
-    [[ -z $hash || $hash != "${HASH[$path]:-}" ]] || record "$path" "${FILE_KIND[$path]}" "$hash"
+    if [[ -n $hash && $hash == "${HASH[$path]:-}" ]]; then
+      record "$path" "${FILE_KIND[$path]}" "$hash"
+    elif [[ -z $hash && -n ${HASH[$path]:-} ]] && ! is_ours "$path"; then
+      # A file of the user's that no bundle brought may be the only copy, so it gets no mark.
+      if [[ $path == "${FACT[secretsPath]}"/user/* ]]; then hash=-; else hash=${HASH[$path]}; fi
+      record "$path" "${FILE_KIND[$path]}" "$hash"
+    fi
   done
 }
 

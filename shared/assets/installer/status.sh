@@ -52,7 +52,7 @@ find_unit_problems() {
   done
   read_unit_states "${jobs[@]}"
   for unit in "${jobs[@]}"; do
-    if unit_is "$unit" ActiveState failed; then say "The last run of $unit failed: $(last_words "$unit")"; fi
+    if unit_is "$unit" ActiveState failed; then say "The last run of $unit failed. Mend the cause, and start it again: $(last_words "$unit")"; fi
   done
 }
 

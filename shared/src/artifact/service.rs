@@ -306,6 +306,12 @@ impl<'s, 'a> Service<'s, 'a> {
         {
             binary.restarts.insert(self.unit.name.clone());
         }
+        if let Some(helper) = words
+            .first()
+            .and_then(|program| self.out.files.get_mut(program))
+        {
+            helper.restarts.insert(self.unit.name.clone());
+        }
         self.add("ExecStart", command("", words))
             .set("Restart", "always")
             .set("RestartSec", "2")

@@ -20,6 +20,8 @@ use crate::{cluster::Cluster, components, description, schema};
 
 pub const DESCRIPTION: &str = "cluster.yaml";
 pub const LOCK: &str = "cluster.lock";
+/// The user may add lines to these. Ours is the last of each.
+pub const GIT_FILES: [&str; 2] = [".gitignore", ".gitattributes"];
 pub const INSTALLER: &str = "install.sh";
 pub const SECRETS: &str = "secrets";
 

@@ -11,7 +11,7 @@ use crate::{
 };
 
 const SERVICE: &str = "kube-dns";
-pub const HOSTS_SLICE: &str = "kube-dns-control-planes";
+pub const HOSTS_SLICE: &str = "kube-dns-hosts";
 
 pub fn all(cluster: &Cluster) -> Vec<CommonFile> {
     if !cluster.get(&ENABLE) {
@@ -36,7 +36,11 @@ pub fn all(cluster: &Cluster) -> Vec<CommonFile> {
     };
     objects.extend(disruption_budget(cluster));
     for object in &mut objects {
-        let labels = json!({"k8s-app": SERVICE, "addonmanager.kubernetes.io/mode": cluster.get(&RECONCILE_MODE)});
+        let mode = match object["kind"] == "EndpointSlice" {
+            true => "EnsureExists".to_owned(),
+            false => cluster.get(&RECONCILE_MODE),
+        };
+        let labels = json!({"k8s-app": SERVICE, "addonmanager.kubernetes.io/mode": mode});
         value::merge(&mut object["metadata"]["labels"], &labels, 1);
     }
     let mut rules = vec![
@@ -80,8 +84,9 @@ fn service(cluster: &Cluster) -> Value {
     service
 }
 
-/// The hosts themselves fill it with those that answer.
+/// It begins with all hosts, and from then on they keep it themselves.
 fn endpoints(cluster: &Cluster) -> Value {
+    let endpoint = |host: Host| json!({"addresses": [host.address().to_string()], "conditions": {"ready": true}});
     let mut slice = rbac::system_object("discovery.k8s.io/v1", "EndpointSlice", HOSTS_SLICE);
     slice["metadata"]["labels"]["kubernetes.io/service-name"] = SERVICE.into();
     slice["metadata"]["labels"]["endpointslice.kubernetes.io/managed-by"] = "kubeloom".into();
@@ -89,6 +94,7 @@ fn endpoints(cluster: &Cluster) -> Value {
     slice["ports"] = ports(
         |name, protocol| json!({"name": name, "protocol": protocol, "port": cluster.get(&PORT)}),
     );
+    slice["endpoints"] = cluster.apiservers().into_iter().map(endpoint).collect();
     slice
 }
 
