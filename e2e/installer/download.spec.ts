@@ -98,7 +98,8 @@ test('a host is installed from a folder, with no mirror and no registry', async 
   await lab.kubectl.nodesReady('solo');
 
   await test.step('the same programs from another source restart nothing, and images reach a running node', async () => {
-    await eventually(async () => expectDone(await installer(host, '--status')));
+    expectDone(await installer(host, '--wait', '--binaries', '/srv/offline'));
+    expectRefused(await installer(host, '--status'), "No server of the cluster's DNS is ready");
     await host.run(
       'mv /srv/offline/amd64 /srv/moved; mkdir /srv/moved/images; cp /opt/lab/images/*.tar /srv/moved/images',
     );
