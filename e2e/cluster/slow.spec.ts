@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '../support/lab';
 import { eventually, run } from '../support/process';
 
@@ -13,8 +14,12 @@ test(
       '[Unit]\nConditionPathExists=/run/released\n',
     );
     await host.install(await lab.render({ nodes: [host.node(['control-plane', 'worker'])] }), '--init');
-    await run(lab.command('throttle', host.name, '5'));
+    await eventually(() => host.run('systemctl is-active etcd'));
     await host.run('touch /run/released; systemctl start --no-block kube-apiserver');
+    // Whatever this machine's speed, the start outlasts systemd's usual limit of 90 seconds.
+    await run(lab.command('throttle', host.name, '1'));
+    await sleep(95_000);
+    await run(lab.command('throttle', host.name, '5'));
 
     await eventually(
       async () =>
@@ -27,5 +32,9 @@ test(
     await run(lab.command('throttle', host.name, '200'));
     const journal = await host.run('journalctl --quiet --output=cat _PID=1');
     expect(journal).not.toContain('timed out');
+    const [began, ended] = await Promise.all(
+      ['ExecMainStart', 'ActiveEnter'].map((event) => host.property('kube-apiserver', `${event}TimestampMonotonic`)),
+    );
+    expect(Number(ended) - Number(began), 'the host was slow enough to show it').toBeGreaterThan(90e6);
   },
 );

@@ -121,7 +121,7 @@ async function secretFile({ lab, cp, describe }: Scene) {
 }
 
 async function flagFiles({ lab, cp, describe }: Scene) {
-  const config = '{apiVersion: apiserver.config.k8s.io/v1, kind: AdmissionConfiguration, plugins: []}\n';
+  const config = 'apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration\nplugins: []\n';
   const naming = (path: string) =>
     lab.render(describe({ apiserver: { extraOpts: `--admission-control-config-file=${path}` } }));
   await cp.ship(await naming('/etc/admission.yaml'));
