@@ -10,7 +10,7 @@ use std::sync::{
 };
 
 enum Main {
-    Folder(FolderDraft),
+    Folder(Box<FolderDraft>),
     Zip(Box<ZipDraft>),
 }
 
@@ -44,12 +44,12 @@ impl Draft {
                 with_secrets,
             )?))
         } else {
-            Main::Folder(FolderDraft::for_bundle(
+            Main::Folder(Box::new(FolderDraft::for_bundle(
                 &stored.path,
                 old,
                 new,
                 with_secrets,
-            )?)
+            )?))
         };
         let keys = elsewhere.filter(|_| has_secrets);
         let keys = keys
