@@ -46,6 +46,7 @@ const IDENTITIES = {
     mayNot: ['create services', 'get secrets'],
   },
   'addon-manager': { user: 'kubeloom:addon-manager', groups: ['system:masters'], may: ['* *'], mayNot: [] },
+  root: { user: 'kubeloom:addon-manager', groups: ['system:masters'], may: ['* *'], mayNot: [] },
 };
 
 for (const [index, kubernetesVersion] of KUBERNETES_VERSIONS.entries()) {

@@ -10,7 +10,7 @@ const VIEWS: Record<string, (app: App) => Promise<unknown>> = {
     await app.page.reload();
     await app.drop(earlier);
     await expect(app.notices).toContainText('keeps the keys');
-    await app.field('kubernetesVersion').fill('1.35');
+    await app.field('kubernetesVersion').fill('1.37.99');
     await app.button('Download bundle').click();
     await app.panel.locator('summary').first().click();
   },

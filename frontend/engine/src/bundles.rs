@@ -123,18 +123,13 @@ pub fn finish(
     let mut lock = bundle::Lock::read(lock.map_or("", |file| &file.contents))?;
     let name = cluster.name();
     let unpack = bundle::Step::new("Unpack it.", [format!("unzip {name}.zip && cd {name}")]);
-    let look = format!(
-        "These files had to make room, and may hold what you wrote: `{}`.",
-        set_aside.join("`, `")
-    );
-    let look = (!set_aside.is_empty()).then(|| bundle::Step::new(look, []));
     let finished = Finished {
         name,
         authority: lock.authorities.remove("ca").unwrap_or_default(),
         missing: issued.missing.into_iter().collect(),
+        set_aside,
         steps: [unpack]
             .into_iter()
-            .chain(look)
             .chain(bundle::next_steps(cluster))
             .map(shown)
             .collect(),

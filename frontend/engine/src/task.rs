@@ -70,6 +70,8 @@ pub struct Finished {
     pub authority: String,
     /// Files of `secrets/user/` that the description names, and that the user must add.
     pub missing: Vec<String>,
+    /// Where the earlier bundle's edited files are now.
+    pub set_aside: Vec<String>,
     /// For a new cluster.
     pub steps: Vec<Step>,
 }

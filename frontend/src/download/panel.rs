@@ -218,6 +218,13 @@ fn done(downloads: Downloads, finished: &Finished, plan: Option<&Plan>) -> Vec<A
     let keys = "It keeps the CAs and keys of the earlier bundle. What was missing was made in this browser, and the server saw none of them.";
     let mut parts = vec![ui::note(Tone::Good, &format!("{saved} {keys}"))];
     parts.extend(missing);
+    if !finished.set_aside.is_empty() {
+        let paths = finished.set_aside[..finished.set_aside.len().min(10)].join("`, `");
+        let note = format!(
+            "Some files had to make room, and may hold what you wrote: see `{paths}` and what lies beside them."
+        );
+        parts.push(ui::note(Tone::Warning, &note));
+    }
     if !was_dropped {
         parts.extend(first_steps());
         parts.push(ui::heading("Or, if you installed the earlier one"));
