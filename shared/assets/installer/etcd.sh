@@ -113,14 +113,13 @@ refuse_unless_spared() {
 restart_etcd_in_turn() (
   local lock endpoints
   endpoints=$(join_by , "${HEALTHY_OTHERS[@]}")
+  exec {lock}< <(exec timeout 300 "$ETCDCTL" --endpoints "$endpoints" --cacert "$ETCD_CA" --cert "$ETCD_CERT" \
+    --key "$ETCD_KEY" lock --ttl 30 "$ETCD_TURN" 9>&- 2>/dev/null)
+  # shellcheck disable=SC2064 # $! is the lock's holder only now
+  trap "kill $! 2>/dev/null || true" EXIT
   # At its quota etcd grants no lock, and a restart with a larger one is the way out.
-  if [[ $(etcd_control "$endpoints" alarm list 2>/dev/null) != *NOSPACE* ]]; then
-    exec {lock}< <(exec timeout 300 "$ETCDCTL" --endpoints "$endpoints" --cacert "$ETCD_CA" --cert "$ETCD_CERT" \
-      --key "$ETCD_KEY" lock --ttl 30 "$ETCD_TURN" 9>&- 2>/dev/null)
-    # shellcheck disable=SC2064 # $! is the lock's holder only now
-    trap "kill $! 2>/dev/null" EXIT
-    read -rt 200 -u "$lock" _ || fail "etcd was not restarted, because another member is still restarting. Run this again."
-  fi
+  read -rt 200 -u "$lock" _ || [[ $(etcd_control "$endpoints" alarm list 2>/dev/null) == *NOSPACE* ]] ||
+    fail "etcd was not restarted, because another member is still restarting. Run this again."
   refuse_unless_spared
   systemctl stop etcd.service
   systemctl --no-block start etcd.service
