@@ -2,26 +2,30 @@
 
 use crate::{
     ansible::{self, Inventory},
+    audit,
+    host_list::{self, HostList},
     kubeadm, nix,
     source::Source,
     tree,
 };
 use shared::{
     diagnostic::{Code, Diagnostic, quoted},
-    host_list::{self, HostList},
     text::{self, Node},
 };
 
 pub enum Content<'a> {
     Nix(nix::File<'a>),
     Kubeadm(Vec<Node>),
+    AuditPolicy(Node),
     Inventory(Inventory),
     /// Ansible's `group_vars` or `host_vars`.
     Variables(Node),
     Hosts(HostList),
+    /// Variables that are all commented out.
+    Nothing,
 }
 
-pub const KINDS: &str = "kubeloom imports NixOS configurations, kubeadm configuration, Ansible inventories with their `group_vars`, and host lists.";
+pub const KINDS: &str = "kubeloom imports NixOS configurations, kubeadm configuration, audit policies, Ansible inventories with their `group_vars`, and host lists.";
 
 pub fn content(source: &Source) -> Result<Content<'_>, Diagnostic> {
     let text = &source.text;
@@ -36,8 +40,13 @@ pub fn content(source: &Source) -> Result<Content<'_>, Diagnostic> {
     if let Some(parsed) = nix::parse(source) {
         return parsed.map(Content::Nix);
     }
-    if starts_as_yaml(text) {
-        let mut documents = text::parse_all(text).map_err(|problem| explained(problem, text))?;
+    if starts_as_yaml(text) || ansible::is_in_vars_folder(source) {
+        // Spaces keep every offset. What a vault holds is left out as a secret.
+        let untagged = text
+            .replace(": !vault ", ":        ")
+            .replace(": !unsafe ", ":         ");
+        let mut documents =
+            text::parse_all(&untagged).map_err(|problem| explained(problem, text))?;
         for document in &mut documents {
             tree::relocate(document, &|offset| source.start + offset);
         }
@@ -104,10 +113,19 @@ fn yaml(source: &Source, mut documents: Vec<Node>) -> Result<Content<'_>, Diagno
     if documents.iter().any(kubeadm::is_document) {
         return Ok(Content::Kubeadm(documents));
     }
+    let is_in_vars_folder = ansible::is_in_vars_folder(source);
     if documents.is_empty() {
-        return Err(other("empty"));
+        return is_in_vars_folder
+            .then_some(Content::Nothing)
+            .ok_or_else(|| other("empty"));
     }
     let first = documents.swap_remove(0);
+    if audit::is_policy(&first) {
+        return Ok(Content::AuditPolicy(first));
+    }
+    if is_in_vars_folder && !first.entries().is_empty() {
+        return Ok(Content::Variables(first));
+    }
     if let Some(kind) = tree::word(&first, "kind").filter(|_| first.get("apiVersion").is_some()) {
         return Err(other(&format!("an object of the kind {}", quoted(kind))));
     }

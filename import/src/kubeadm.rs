@@ -50,14 +50,19 @@ const FLAGS: [(&str, &str); 5] = [
 
 /// By the last part of a field's name.
 #[rustfmt::skip]
-const REASONS: [(&str, &str); 8] = [
+const REASONS: [(&str, &str); 6] = [
     ("featureGates", "these are kubeadm's own gates, not the components'"),
-    ("bootstrapTokens bootstrapToken tlsBootstrapToken certificateKey file", "nodes join with certificates from the bundle, and a description holds no secrets"),
     ("imageRepository imagePullPolicy imagePullSerial", "the control plane runs as systemd services, not from images. See `downloads.mirror`, `containerd.pauseImage` and `dns.image`"),
     ("extraVolumes", "the control plane runs as systemd services, which read the host's files"),
     ("extraEnvs", "kubeloom sets no variables but those of `httpProxy`"),
     ("patches", "there are no static pods of the control plane to patch"),
     ("serverCertSANs peerCertSANs", "etcd's certificates name each member's node and addresses"),
+];
+
+/// The same, for what concerns only kubeadm.
+#[rustfmt::skip]
+const NEEDLESS: [(&str, &str); 2] = [
+    ("bootstrapTokens bootstrapToken tlsBootstrapToken certificateKey file", "nodes join with certificates from the bundle, and a description holds no secrets"),
     ("timeouts timeout timeoutForControlPlane ignorePreflightErrors skipPhases dryRun caCertPath", "it steers kubeadm itself"),
 ];
 
@@ -214,9 +219,8 @@ impl Reader<'_, '_> {
                     .find(|(name, _)| *name == field)
                     .map(|(_, to)| *to)
             };
-            let reason = REASONS
-                .iter()
-                .find(|(names, _)| names.split(' ').any(|name| name == key));
+            let names_it = |(names, _): &&(&str, &str)| names.split(' ').any(|name| name == key);
+            let reason = REASONS.iter().find(names_it);
             if self.special(&field, value).is_some() {
                 continue;
             } else if let Some(option) = lookup(&OPTIONS) {
@@ -231,6 +235,8 @@ impl Reader<'_, '_> {
                     section,
                 }
                 .flags(&field, value);
+            } else if let Some((_, reason)) = NEEDLESS.iter().find(names_it) {
+                self.draft.pass_over(value.span.start, &field, reason);
             } else if reason.is_none() && !value.entries().is_empty() {
                 self.fields(&format!("{field}."), value);
             } else {

@@ -4,8 +4,11 @@
 //! keeps secrets out, and notes where files disagree. Like `shared`, this crate does no I/O.
 
 mod ansible;
+mod audit;
 mod detect;
 mod draft;
+mod folder;
+pub mod host_list;
 mod hosts;
 mod kubeadm;
 mod nix;
@@ -14,6 +17,8 @@ mod program;
 mod secret;
 mod source;
 mod tree;
+
+pub use folder::is_worth_reading;
 
 use detect::Content;
 use draft::Draft;
@@ -27,7 +32,7 @@ use std::fmt;
 pub struct Import {
     /// None where no file held anything about a cluster.
     pub description: Option<Value>,
-    /// What could not be read, was left out, was assumed or disagrees, in the order of the files.
+    /// What could not be read, was left out, was assumed or disagrees: the weighty first, then in the order of the files.
     pub remarks: Vec<Remark>,
 }
 
@@ -36,29 +41,41 @@ pub struct Import {
 pub struct Remark {
     /// None where it is about the description, or about all the files.
     pub file: Option<String>,
+    /// Whether the cluster would behave otherwise than the files say. The rest concerns the old tool, or is switched off.
+    #[serde(rename = "weighty")]
+    pub is_weighty: bool,
     #[serde(flatten)]
     pub diagnostic: Diagnostic,
 }
 
 /// Reads files, given as names and contents. Names serve for messages, for Nix's `imports`, and to
-/// tell whose `group_vars` a file holds. Where files disagree, the earlier one wins.
+/// tell whose `group_vars` a file holds. Where files disagree, the earlier one wins. A zip stands for its files.
 pub fn import(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Import {
-    let (sources, refusals) = Sources::decode(files);
+    let (sources, refusals) = Sources::decode(files.into_iter().flat_map(folder::unpacked));
     let mut draft = Draft::new(&sources, refusals);
     let (mut modules, mut ansible) = (Vec::new(), ansible::Files::default());
     for source in sources.iter() {
         match detect::content(source) {
             Ok(Content::Nix(file)) => modules.push(file),
             Ok(Content::Kubeadm(documents)) => kubeadm::read(&documents, &mut draft),
-            Ok(Content::Inventory(inventory)) => ansible.add_inventory(inventory),
+            Ok(Content::AuditPolicy(policy)) => audit::read_policy(&policy, &mut draft),
+            Ok(Content::Inventory(inventory)) => ansible.add_inventory(source, inventory),
             Ok(Content::Variables(variables)) => ansible.add_variables(source, variables),
             Ok(Content::Hosts(list)) => hosts::read(source, list, &mut draft),
+            Ok(Content::Nothing) => {}
             Err(refusal) => draft.refuse(source, refusal),
         }
     }
-    ansible.read(&mut draft);
+    ansible.read(sources.iter().count(), &mut draft);
     nixos::read(&modules, &mut draft);
     draft.finish()
+}
+
+/// The text of a file that is a list of hosts, and so no whole cluster.
+pub fn host_list_in(name: &str, bytes: &[u8]) -> Option<String> {
+    let (sources, _) = Sources::decode([(name.to_owned(), bytes.to_vec())]);
+    let source = sources.iter().next()?;
+    matches!(detect::content(source), Ok(Content::Hosts(_))).then(|| source.text.clone())
 }
 
 impl Import {
@@ -72,6 +89,7 @@ impl Import {
         let found = self.text().map(|text| shared::analyse(&text).diagnostics);
         let unplaced = |problem| Remark {
             file: None,
+            is_weighty: true,
             diagnostic: Diagnostic {
                 line: None,
                 column: None,

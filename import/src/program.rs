@@ -2,6 +2,7 @@
 //! option table. The rest stay flags in `extraOpts`, or fields in `extraConfig`.
 
 use crate::{
+    audit,
     draft::{self, Draft, Target},
     secret, tree,
 };
@@ -161,7 +162,7 @@ impl Program<'_, '_> {
             self.set(option, name, value);
         } else if let Some((_, reason)) = replaced {
             if !reason.is_empty() {
-                self.draft.leave_out(value.span.start, name, reason);
+                self.draft.pass_over(value.span.start, name, reason);
             }
         } else {
             return false;
@@ -196,6 +197,7 @@ impl Program<'_, '_> {
                 set("apiserver.nodePorts.first", first);
                 set("apiserver.nodePorts.last", last);
             }
+            "auditpolicyfile" => audit::ask_for_policy(name, at, self.draft),
             "auditlogpath" => {
                 let (folder, file) = text.rsplit_once('/')?;
                 set("apiserver.audit.enable", "true");

@@ -62,6 +62,7 @@ impl Sources {
                 }
                 Err(diagnostic) => refusals.push(Remark {
                     file: Some(name),
+                    is_weighty: true,
                     diagnostic,
                 }),
             }
@@ -109,7 +110,7 @@ fn decode(bytes: &[u8], room: usize) -> Result<String, Diagnostic> {
         )
         .span(at..at)
         .positioned_in(&text);
-        return Err(problem.help("Save a spreadsheet as CSV, unpack an archive, and leave colours out of a command's output."));
+        return Err(problem.help("Save a spreadsheet as CSV, unpack an archive that is not a sound zip, and leave colours out of a command's output."));
     }
     let text = text
         .trim_start_matches('\u{feff}')
@@ -119,5 +120,8 @@ fn decode(bytes: &[u8], room: usize) -> Result<String, Diagnostic> {
     let lines = text
         .split('\n')
         .map(|line| if line.starts_with("```") { "" } else { line });
-    Ok(lines.collect::<Vec<_>>().join("\n").replace('\u{a0}', " "))
+    let text = lines.collect::<Vec<_>>().join("\n");
+    Ok(text
+        .replace('\u{a0}', " ")
+        .replace(text::invisible::has_no_width, ""))
 }

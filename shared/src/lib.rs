@@ -14,7 +14,6 @@ pub mod description;
 pub mod diagnostic;
 pub mod edit;
 pub mod examples;
-pub mod host_list;
 pub mod limits;
 pub mod link;
 pub mod option;

@@ -6,12 +6,13 @@
 
 use std::fmt;
 
-use crate::limits::DESCRIPTION_BYTES;
+use crate::{limits::DESCRIPTION_BYTES, text::invisible};
 use base64::Engine;
 use base64::alphabet::URL_SAFE;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
+use percent_encoding::percent_decode_str;
 
 /// The longest fragment that browsers, chat and mail can be trusted to carry whole.
 pub const MAX_LENGTH: usize = 30_000;
@@ -64,9 +65,13 @@ pub fn encode(text: &str) -> String {
 /// The text in a whole URL, or in a fragment with or without its `#`.
 pub fn decode(link: &str) -> Result<String, Error> {
     let fragment = link.split_once('#').map_or(link, |(_, fragment)| fragment);
-    // Mail wraps long lines, and a sentence's punctuation gets copied along.
-    let fragment: String = fragment.split_whitespace().collect();
-    let fragment = fragment.trim_end_matches(['.', ',', ';', ')', '>', '"', '\'']);
+    // Mail wraps and quotes long lines, a sentence's punctuation gets copied along, and browsers escape both.
+    let is_from_mail = |c: char| c.is_whitespace() || c == '>' || invisible::has_no_width(c);
+    let fragment = percent_decode_str(fragment)
+        .decode_utf8_lossy()
+        .replace(is_from_mail, "");
+    let fragment =
+        fragment.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', ']', '"', '\'', '`']);
     let (version, payload) = fragment.split_once('.').unwrap_or((fragment, ""));
     match version.strip_prefix('v') {
         Some(VERSION) => inflate(payload),
@@ -77,9 +82,12 @@ pub fn decode(link: &str) -> Result<String, Error> {
 
 /// Whether a command-line argument is meant as a link, sound or not, and not as a file's name.
 pub fn is_link(argument: &str) -> bool {
-    ["http://", "https://", "#v"]
-        .iter()
-        .any(|start| argument.starts_with(start))
+    ["http://", "https://", "#v"].iter().any(|start| {
+        argument
+            .trim_start()
+            .trim_start_matches('<')
+            .starts_with(start)
+    })
 }
 
 fn inflate(payload: &str) -> Result<String, Error> {
@@ -122,7 +130,10 @@ mod tests {
             format!("#{VERSION_1}"),
             format!("https://example.net/tools/kubeloom/?from=chat#{VERSION_1}"),
             format!("<http://example.net/#{head}\r\n  {tail}>."),
+            format!("#{head}%20{tail}%3E"),
+            format!("#{head}\n> {tail}"),
         ] {
+            assert!(is_link(&link), "{link}");
             assert_eq!(decode(&link).unwrap(), TEXT, "{link}");
         }
     }

@@ -21,7 +21,10 @@ fn standard_output_is_a_description_that_renders() {
 #[test]
 fn json_names_files_and_lines_and_an_incomplete_description_is_no_failure() {
     let desk = Desk::new();
-    desk.write("inventory", "[kube_control_plane]\ncp1 ansible_user=root\n");
+    desk.write(
+        "inventory",
+        "[kube_control_plane]\ncp1 ansible_become=yes\n",
+    );
     let json = desk.run("import inventory --json").succeeds().json();
     assert_eq!(json["description"]["nodes"][0]["name"], "cp1");
     let (left_out, missing) = (&json["diagnostics"][0], &json["diagnostics"][1]);
@@ -46,5 +49,26 @@ fn reading_nothing_fails() {
             .is_null()
     );
     desk.run("import absent.nix").ends(2, "absent.nix");
-    desk.run("import .").ends(2, "this is a folder");
+}
+
+#[test]
+fn an_inventorys_folder_says_whose_variables_each_file_holds() {
+    let desk = Desk::new();
+    desk.write(
+        "site/hosts.ini",
+        "[kube_control_plane]\ncp1 ip=10.0.0.1\n[kube_node]\nw1 ip=10.0.0.2\n",
+    );
+    desk.write(
+        "site/group_vars/kube_node/main.yml",
+        "node_taints: ['a:NoExecute']\n",
+    );
+    desk.write("site/credentials/token.creds", "hunter2");
+    desk.write("site/README.md", "Ours.");
+    let json = desk.run("import site --json").succeeds().json();
+    assert_eq!(json["diagnostics"], serde_json::json!([]));
+    assert_eq!(
+        json["description"]["nodes"][1]["kubelet"]["taints"][0],
+        "a:NoExecute"
+    );
+    assert!(json["description"]["kubelet"].is_null());
 }

@@ -107,12 +107,7 @@ fn read_line(
         .iter()
         .take_while(|word| !word.starts_with(';'))
         .map(|word| variable(word, at));
-    inventory.add_hosts(
-        pattern::expand(first)?,
-        at,
-        group,
-        variables.collect::<Result<_, _>>()?,
-    )
+    inventory.add_hosts(first, at, group, variables.collect::<Result<_, _>>()?)
 }
 
 fn variable(text: &str, at: Place) -> Result<Entry, Diagnostic> {

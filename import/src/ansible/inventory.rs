@@ -1,6 +1,7 @@
 //! Hosts, groups and variables, whichever syntax they were written in.
 
-use crate::source::Place;
+use super::pattern;
+use crate::{source::Place, tree};
 use shared::{
     diagnostic::{Code, Diagnostic},
     limits,
@@ -25,6 +26,8 @@ struct Item {
     order: usize,
     parents: BTreeSet<String>,
     layers: Vec<usize>,
+    /// Those of `group_vars`, which win over every group's in the inventory itself.
+    files: Vec<usize>,
 }
 
 pub(super) struct Member<'a> {
@@ -75,11 +78,17 @@ impl Inventory {
 
     pub(super) fn add_hosts(
         &mut self,
-        names: Vec<String>,
+        hosts: &str,
         at: Place,
         group: &str,
-        variables: Vec<Entry>,
+        mut variables: Vec<Entry>,
     ) -> Result<(), Diagnostic> {
+        let (hosts, port) = pattern::split_port(hosts);
+        let names = pattern::expand(hosts)?;
+        variables.splice(
+            ..0,
+            port.map(|port| tree::entry("ansible_port", tree::text(port, at))),
+        );
         let layer = self.add_layer(variables);
         self.groups.entry(group.to_owned()).or_default();
         for name in names {
@@ -115,7 +124,11 @@ impl Inventory {
                 .iter()
                 .all(|entry| !self.layers[*layer].contains_key(&entry.key))
         };
-        let last = self.layers_of(group).next().filter(is_new);
+        let last = self
+            .groups
+            .get(group)
+            .and_then(|group| group.layers.last().copied())
+            .filter(is_new);
         if let Some(last) = last {
             return self.layers[last].extend(
                 variables
@@ -131,6 +144,15 @@ impl Inventory {
             .extend(layer);
     }
 
+    pub(super) fn add_group_file(&mut self, group: &str, variables: &Node) {
+        let layer = self.add_layer(variables.entries().to_vec());
+        self.groups
+            .entry(group.to_owned())
+            .or_default()
+            .files
+            .extend(layer);
+    }
+
     pub(super) fn add_host_variables(&mut self, name: &str, variables: &Node) {
         let layer = self.add_layer(variables.entries().to_vec());
         self.hosts
@@ -140,12 +162,14 @@ impl Inventory {
             .extend(layer);
     }
 
-    /// A group's variables, the strongest first.
-    pub(super) fn layers_of(&self, group: &str) -> impl Iterator<Item = usize> {
-        self.groups
-            .get(group)
-            .into_iter()
-            .flat_map(|group| group.layers.iter().rev().copied())
+    /// The variables of these groups, the strongest first. So must the groups be.
+    pub(super) fn layers_of(&self, groups: &[&str]) -> Vec<usize> {
+        let groups = || groups.iter().filter_map(|group| self.groups.get(*group));
+        let files = groups().flat_map(|group| group.files.iter().rev());
+        files
+            .chain(groups().flat_map(|group| group.layers.iter().rev()))
+            .copied()
+            .collect()
     }
 
     pub(super) fn group_names(&self) -> impl Iterator<Item = &str> {
@@ -179,7 +203,7 @@ impl Inventory {
             groups.sort_by_key(|group| {
                 std::cmp::Reverse((*group != "all", depths.get(group), *group))
             });
-            let inherited = groups.iter().flat_map(|group| self.layers_of(group));
+            let inherited = self.layers_of(&groups);
             let layers: Vec<usize> = host.layers.iter().rev().copied().chain(inherited).collect();
             work += layers.len();
             if work > limits::VALUES {

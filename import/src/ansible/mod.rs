@@ -1,12 +1,16 @@
 //! Ansible inventories and their variables, with the names that Kubespray gives to groups.
 
+mod files;
 mod ini;
 mod inventory;
 mod pattern;
+mod ranges;
 mod roles;
+mod unused;
 mod variables;
 mod yaml;
 
+pub use files::{Files, is_in_vars_folder};
 pub use ini::{is_ini, read_ini};
 pub use inventory::Inventory;
 pub use variables::is_variables;
@@ -14,7 +18,6 @@ pub use yaml::{is_yaml_inventory, read_yaml};
 
 use crate::{
     draft::{Draft, Host, Target},
-    source::Source,
     tree,
 };
 use shared::text::Node;
@@ -24,95 +27,15 @@ use variables::Scope;
 /// The groups whose variables hold for the whole cluster, the stronger first.
 const WHOLE_CLUSTER: [&str; 3] = ["k8s_cluster", "k8s-cluster", "all"];
 
-#[derive(Default)]
-pub struct Files {
-    inventories: Vec<Inventory>,
-    variables: Vec<(Owner, Node)>,
-}
-
-enum Owner {
-    Group(String),
-    Host(String),
-}
-
-impl Files {
-    pub fn add_inventory(&mut self, inventory: Inventory) {
-        self.inventories.push(inventory);
-    }
-
-    /// Whose they are is in the path, as `group_vars/NAME.yml` or `host_vars/NAME/any.yml`.
-    pub fn add_variables(&mut self, source: &Source, variables: Node) {
-        let path = source.path();
-        let stem = |name: &str| {
-            [".yml", ".yaml", ".json"]
-                .iter()
-                .find_map(|end| name.strip_suffix(end))
-                .unwrap_or(name)
-                .to_owned()
-        };
-        let owner = path.windows(2).rev().find_map(|pair| match pair[0] {
-            "group_vars" => Some(Owner::Group(stem(pair[1]))),
-            "host_vars" => Some(Owner::Host(stem(pair[1]))),
-            _ => None,
-        });
-        // A browser gives no folders, so the file's own name is all there is.
-        let owner = owner.unwrap_or_else(|| Owner::Host(stem(path.last().unwrap_or(&""))));
-        self.variables.push((owner, variables));
-    }
-
-    pub fn read(mut self, draft: &mut Draft) {
-        let has_inventory = !self.inventories.is_empty();
-        if !has_inventory {
-            self.inventories.push(Inventory::default());
-        }
-        for mut inventory in self.inventories {
-            for (owner, variables) in &self.variables {
-                let (Owner::Group(name) | Owner::Host(name)) = owner;
-                let is_host = matches!(owner, Owner::Host(_)) && inventory.has_host(name);
-                let is_in_host_vars = draft
-                    .source_at(variables.span.start)
-                    .path()
-                    .contains(&"host_vars");
-                let is_of_absent_group = matches!(owner, Owner::Group(_))
-                    && !inventory.has_group(name)
-                    && !WHOLE_CLUSTER.contains(&name.as_str());
-                if is_host {
-                    inventory.add_host_variables(name, variables);
-                } else if is_in_host_vars {
-                    draft.leave_out(
-                        variables.span.start,
-                        name,
-                        "no inventory among the files has this host",
-                    );
-                } else if has_inventory && is_of_absent_group {
-                    let reason = "no inventory among the files has this group";
-                    draft.leave_out(variables.span.start, name, reason);
-                } else {
-                    let group = if inventory.has_group(name) {
-                        name
-                    } else {
-                        "all"
-                    };
-                    inventory.add_group_variables(group, variables.entries().to_vec());
-                }
-            }
-            read(&inventory, draft);
-        }
-    }
-}
-
 fn read(inventory: &Inventory, draft: &mut Draft) {
     let members = match inventory.members() {
         Ok(members) => members,
         Err(refusal) => return draft.remark(inventory.at, refusal),
     };
     for variable in inventory.layers.iter().flat_map(|layer| layer.values()) {
-        variables::list_if_unused(variable, draft);
+        unused::list(variable, draft);
     }
-    let shared: Vec<usize> = WHOLE_CLUSTER
-        .iter()
-        .flat_map(|group| inventory.layers_of(group))
-        .collect();
+    let shared = inventory.layers_of(&WHOLE_CLUSTER);
     let cluster = Scope {
         inventory,
         layers: &shared,
@@ -154,6 +77,14 @@ fn read(inventory: &Inventory, draft: &mut Draft) {
         };
         locate(&scope, &mut host, draft);
         let node = Target::Node(draft.add_host(host));
+        let login = scope
+            .get("ansible_host")
+            .or_else(|| scope.get("ansible_ssh_host"));
+        if let Some(login) = login
+            .filter(|login| !["localhost", "127.0.0.1"].contains(&login.text().unwrap_or_default()))
+        {
+            draft.set(node, "ssh.host", "ansible_host", &login);
+        }
         scope.apply(node, |layer| !shared.contains(&layer), draft);
     }
 }
@@ -174,7 +105,7 @@ fn locate(scope: &Scope, host: &mut Host, draft: &mut Draft) {
                 .ok()
                 .filter(|address: &IpAddr| !address.is_loopback());
             match chosen {
-                Some(_) if address == chosen => {}
+                Some(_) if address == chosen || name.starts_with("ansible_") => {}
                 Some(_) => draft.leave_out(
                     at,
                     name,
@@ -182,16 +113,18 @@ fn locate(scope: &Scope, host: &mut Host, draft: &mut Draft) {
                 ),
                 None if address.is_some() => chosen = address,
                 None => {
-                    draft.leave_out(
-                        at,
-                        name,
-                        "it is not an IP address at which other hosts reach this one",
-                    );
                     // A host list may know this name's address.
                     let is_name = text.contains(char::is_alphabetic)
                         && !text.contains('{')
                         && text != "localhost";
                     host.aliases.extend(is_name.then(|| text.to_owned()));
+                    if !is_name || !name.starts_with("ansible_") {
+                        draft.leave_out(
+                            at,
+                            name,
+                            "it is not an IP address at which other hosts reach this one",
+                        );
+                    }
                 }
             }
         }
@@ -204,6 +137,16 @@ fn locate(scope: &Scope, host: &mut Host, draft: &mut Draft) {
             .extend(own_address.map(|address| address.to_string()));
     }
     let renamed = scope.get("kube_override_hostname");
+    if let Some(template) = renamed
+        .as_ref()
+        .filter(|name| name.text().is_none_or(|name| name.contains('{')))
+    {
+        draft.leave_out(
+            template.span.start,
+            "kube_override_hostname",
+            "its value is a placeholder that the files do not fill in",
+        );
+    }
     let renamed = renamed
         .as_ref()
         .and_then(Node::text)

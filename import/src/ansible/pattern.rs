@@ -7,6 +7,12 @@ use shared::{
 };
 use std::net::IpAddr;
 
+pub fn split_port(pattern: &str) -> (&str, Option<&str>) {
+    let is_port = |text: &str| text.parse::<u16>().is_ok() && pattern.parse::<IpAddr>().is_err();
+    let parts = pattern.rsplit_once(':').filter(|(_, port)| is_port(port));
+    parts.map_or((pattern, None), |(hosts, port)| (hosts, Some(port)))
+}
+
 pub fn expand(pattern: &str) -> Result<Vec<String>, Diagnostic> {
     let invalid = || {
         Diagnostic::error(
@@ -15,11 +21,7 @@ pub fn expand(pattern: &str) -> Result<Vec<String>, Diagnostic> {
         )
         .help("Write a name, an address, or a range such as `node[01:20]`.")
     };
-    let is_port = |text: &str| text.parse::<u16>().is_ok() && pattern.parse::<IpAddr>().is_err();
-    let mut rest = pattern
-        .rsplit_once(':')
-        .filter(|(_, port)| is_port(port))
-        .map_or(pattern, |(host, _)| host);
+    let (mut rest, _) = split_port(pattern);
     if let Ok(address) = rest.trim_matches(['[', ']']).parse::<IpAddr>() {
         return Ok(vec![address.to_string()]);
     }

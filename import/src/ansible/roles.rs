@@ -34,6 +34,12 @@ impl<'a> Roles<'a> {
         Self(roles)
     }
 
+    /// The groups of control planes and of workers.
+    pub fn groups_of_nodes(&self) -> Vec<String> {
+        let nodes = self.0.iter().filter(|(_, role)| **role != Role::Etcd);
+        nodes.map(|(group, _)| group.to_string()).collect()
+    }
+
     pub fn of_member(&self, member: &Member) -> Vec<Role> {
         let has = |role: &Role| {
             member

@@ -1,12 +1,12 @@
 //! Kubespray's variables, and the options that they become.
 
-use super::Inventory;
+use super::{Inventory, ranges};
 use crate::{
     draft::{Draft, Target},
     program::Program,
     tree,
 };
-use shared::text::{Entry, Kind, Node};
+use shared::text::{Kind, Node};
 
 /// For each family, the variables that may hold a host's address, the best first.
 pub const ADDRESSES: [&[&str]; 2] = [
@@ -15,10 +15,8 @@ pub const ADDRESSES: [&[&str]; 2] = [
 ];
 
 /// Where several variables become one option, they are its present and former names.
-const OPTIONS: [(&str, &str); 26] = [
+const OPTIONS: [(&str, &str); 29] = [
     ("kube_version", "kubernetesVersion"),
-    ("kube_pods_subnet", "clusterCidr"),
-    ("kube_service_addresses", "serviceCidr"),
     ("kube_network_node_prefix", "nodeCidrMaskSize"),
     ("kube_network_plugin", "podNetwork"),
     ("flannel_backend_type", "flannel.backend"),
@@ -40,8 +38,13 @@ const OPTIONS: [(&str, &str); 26] = [
     ("containerd_version", "containerd.version"),
     ("http_proxy", "httpProxy.http"),
     ("https_proxy", "httpProxy.https"),
+    ("no_proxy", "httpProxy.noProxy"),
+    ("additional_no_proxy", "httpProxy.noProxy"),
     ("bin_dir", "binDir"),
-    ("kube_network_node_prefix_ipv6", "nodeCidrMaskSizeIpv6"),
+    ("ansible_user", "ssh.user"),
+    ("ansible_ssh_user", "ssh.user"),
+    ("ansible_port", "ssh.port"),
+    ("ansible_ssh_port", "ssh.port"),
 ];
 
 const FLAGS: [(&str, &str); 4] = [
@@ -51,44 +54,27 @@ const FLAGS: [(&str, &str); 4] = [
     ("kubelet_custom_flags", "kubelet"),
 ];
 
-/// Read where another variable is.
-const COMPANIONS: [&str; 7] = [
-    "kube_override_hostname",
-    "kube_pods_subnet_ipv6",
-    "kube_service_addresses_ipv6",
-    "enable_dual_stack_networks",
-    "ipv4_stack",
-    "ipv6_stack",
-    "apiserver_loadbalancer_domain_name",
-];
+/// Read by code of their own.
+const OTHERS: [&str; 2] = ["kube_override_hostname", DOMAIN_NAME];
+const DOMAIN_NAME: &str = "apiserver_loadbalancer_domain_name";
 
-fn is_used(name: &str) -> bool {
-    OPTIONS
-        .iter()
-        .chain(&FLAGS)
-        .any(|(known, _)| *known == name)
-        || COMPANIONS.contains(&name)
-        || ADDRESSES.iter().any(|names| names.contains(&name))
+/// Every variable that is read. Whatever reads one says so if it cannot carry it over.
+pub fn known() -> impl Iterator<Item = &'static str> {
+    let converted = OPTIONS.iter().chain(&FLAGS).map(|(name, _)| *name);
+    converted
+        .chain(OTHERS)
+        .chain(ranges::variables())
+        .chain(ADDRESSES.into_iter().flatten().copied())
 }
 
 pub fn is_variables(root: &Node) -> bool {
     let is_known = |name: &str| {
-        is_used(name)
+        known().any(|known| known == name)
             || ["kube_", "ansible_"]
                 .iter()
                 .any(|prefix| name.starts_with(prefix))
     };
     root.entries().iter().any(|entry| is_known(&entry.key))
-}
-
-pub fn list_if_unused(variable: &Entry, draft: &mut Draft) {
-    let reason = match variable.key.as_str() {
-        name if is_used(name) => return,
-        name if name.starts_with("ansible_") => "it says how Ansible reaches the host",
-        "etcd_member_name" => "etcd's members take their nodes' names",
-        _ => "kubeloom has no counterpart for this variable",
-    };
-    draft.leave_out(variable.value.span.start, &variable.key, reason);
 }
 
 /// The variables that hold for one host, or for the whole cluster.
@@ -178,9 +164,22 @@ impl Scope<'_> {
                         "{} gives it another value, which Ansible prefers",
                         draft.describe(value.span.start)
                     );
-                    draft.leave_out(weaker.span.start, name, &reason);
+                    draft.pass_over(weaker.span.start, name, &reason);
                 }
             }
+        }
+        if self.host.is_none() || ranges::variables().any(|name| own(name).is_some()) {
+            ranges::apply(self, draft);
+        }
+        // Without a balancer, Kubespray only puts the name on the certificate.
+        if let Some(name) =
+            own(DOMAIN_NAME).filter(|_| self.get("loadbalancer_apiserver").is_none())
+        {
+            draft.set(Target::Cluster, "apiserver.extraSANs", DOMAIN_NAME, &name);
+            let message = format!(
+                "`{DOMAIN_NAME}` is on the API's certificate. If hosts reach the API by that name, set `apiserverAddress` too"
+            );
+            draft.explain(name.span.start, message);
         }
         for (name, section) in FLAGS {
             if let Some(value) = own(name) {
@@ -194,31 +193,14 @@ impl Scope<'_> {
         }
     }
 
-    fn is(&self, name: &str, state: bool) -> bool {
+    pub fn is(&self, name: &str, state: bool) -> bool {
         self.get(name).as_ref().and_then(tree::boolean) == Some(state)
     }
 
     fn converted(&self, name: &str, value: Node, draft: &mut Draft) -> Option<Node> {
         let at = value.span.start;
-        let has_ipv6 = self.is("enable_dual_stack_networks", true) || self.is("ipv6_stack", true);
         let mut leave_out = |at, name: &str, reason| draft.leave_out(at, name, reason);
         Some(match name {
-            "kube_pods_subnet" | "kube_service_addresses" => {
-                let second = format!("{name}_ipv6");
-                match self.get(&second) {
-                    Some(ipv6) if self.is("ipv4_stack", false) => ipv6,
-                    Some(ipv6) if has_ipv6 => tree::node(Kind::List(vec![value, ipv6]), at),
-                    Some(ipv6) => {
-                        leave_out(ipv6.span.start, &second, "IPv6 is not turned on");
-                        value
-                    }
-                    None => value,
-                }
-            }
-            "kube_network_node_prefix_ipv6" if !has_ipv6 => {
-                leave_out(at, name, "IPv6 is not turned on");
-                return None;
-            }
             "cluster_name" if self.get("dns_domain").is_some() => return None,
             "cluster_name" if value.text().is_some_and(|name| !name.contains(['.', '{'])) => {
                 let message = "Kubespray makes `cluster_name` the cluster's DNS domain, so it is `dns.domain` here";
@@ -255,5 +237,27 @@ impl Scope<'_> {
             }
             _ => value,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_known_variable_is_carried_or_listed_even_when_it_stands_alone() {
+        let import = |variable: &str| {
+            crate::import([(
+                "hosts".to_owned(),
+                format!("[kube_node]\nw1\n[kube_node:vars]\n{variable}").into_bytes(),
+            )])
+        };
+        for name in super::known() {
+            for value in ["10.9.0.0/16", "example", "'{{ unknown }}'"] {
+                assert_ne!(
+                    import(&format!("{name}={value}")),
+                    import(""),
+                    "{name}={value}"
+                );
+            }
+        }
     }
 }

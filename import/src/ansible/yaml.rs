@@ -1,12 +1,13 @@
-//! Inventories in Ansible's YAML form.
+//! Inventories in Ansible's YAML form, and in the JSON that `ansible-inventory --list` prints.
 
-use super::{Inventory, pattern};
-use crate::source::Source;
+use super::Inventory;
+use crate::{source::Source, tree};
 use shared::{
     diagnostic::{Code, Diagnostic, quoted},
     text::{self, Entry, Kind, Node},
 };
 
+const META: &str = "_meta";
 const PARTS: [&str; 3] = ["hosts", "children", "vars"];
 
 pub fn is_yaml_inventory(root: &Node) -> bool {
@@ -20,13 +21,37 @@ pub fn is_yaml_inventory(root: &Node) -> bool {
 
 pub fn read_yaml(source: &Source, root: &Node) -> Result<Inventory, Diagnostic> {
     let mut inventory = Inventory::starting_at(source.start);
-    for entry in root.entries() {
+    for entry in root.entries().iter().filter(|entry| entry.key != META) {
         group(&mut inventory, &entry.key, &entry.value).map_err(|(at, problem)| Diagnostic {
             line: Some(text::position(&source.text, at - source.start).0),
             ..problem
         })?;
     }
+    let listed = root.get(META).and_then(|meta| meta.get("hostvars"));
+    for Entry { key, value, .. } in listed.iter().flat_map(|hosts| hosts.entries()) {
+        if inventory.has_host(key) {
+            inventory.add_host_variables(key, &unwrapped(value));
+        }
+    }
     Ok(inventory)
+}
+
+/// Ansible prints a text that is no template as `{"__ansible_unsafe": TEXT}`, and a secret likewise.
+fn unwrapped(value: &Node) -> Node {
+    let kind = match &value.kind {
+        Kind::Map(entries) => match &entries[..] {
+            [only] if only.key.starts_with("__ansible_") => only.value.kind.clone(),
+            _ => Kind::Map(
+                entries
+                    .iter()
+                    .map(|entry| tree::entry(&entry.key, unwrapped(&entry.value)))
+                    .collect(),
+            ),
+        },
+        Kind::List(items) => Kind::List(items.iter().map(unwrapped).collect()),
+        scalar => scalar.clone(),
+    };
+    tree::node(kind, value.span.start)
 }
 
 fn group(inventory: &mut Inventory, name: &str, written: &Node) -> Result<(), (usize, Diagnostic)> {
@@ -36,10 +61,8 @@ fn group(inventory: &mut Inventory, name: &str, written: &Node) -> Result<(), (u
             "hosts" => {
                 for (host, variables) in members(value) {
                     let at = variables.span.start;
-                    pattern::expand(host)
-                        .and_then(|names| {
-                            inventory.add_hosts(names, at, name, variables.entries().to_vec())
-                        })
+                    inventory
+                        .add_hosts(host, at, name, variables.entries().to_vec())
                         .map_err(|problem| (at, problem))?;
                 }
             }

@@ -1,12 +1,11 @@
 //! From the draft to the description and its remarks.
 
 use super::{Draft, Key, Settings, Target, nodes::DraftNode};
-use crate::{Import, Remark, detect};
+use crate::{Import, Remark, detect, host_list::Row};
 use serde_json::{Map, Value, json};
 use shared::{
     cluster::Role,
     diagnostic::{Code, Diagnostic},
-    host_list::Row,
     limits, option,
     path::Path,
     value::flag_text,
@@ -25,10 +24,11 @@ impl Draft<'_> {
             self.prune();
             self.hoist();
             self.apply_assumptions();
+            self.list_wanting();
             description = Some(self.description()).filter(|found| !shared::value::is_empty(found));
         }
         let is_explained =
-            !self.refusals.is_empty() || self.remarks.values().any(Diagnostic::is_error);
+            !self.refusals.is_empty() || self.remarks.values().any(|(remark, _)| remark.is_error());
         let closing = [
             is_too_large.then(|| {
                 Diagnostic::error(
@@ -51,26 +51,28 @@ impl Draft<'_> {
                 )
             }),
         ];
-        let placed = self.remarks.into_iter().map(|((at, _), remark)| Remark {
-            file: Some(self.sources.at(at).name.clone()),
-            diagnostic: Diagnostic {
-                line: Some(self.sources.line(at)),
-                path: Path::root(),
-                span: None,
-                fix: None,
-                ..remark
-            },
-        });
+        let placed = self
+            .remarks
+            .into_iter()
+            .map(|((at, _), (remark, is_weighty))| Remark {
+                is_weighty,
+                file: Some(self.sources.at(at).name.clone()),
+                diagnostic: Diagnostic {
+                    line: Some(self.sources.line(at)),
+                    path: Path::root(),
+                    span: None,
+                    fix: None,
+                    ..remark
+                },
+            });
         let closing = closing.into_iter().flatten().map(|diagnostic| Remark {
             file: None,
+            is_weighty: true,
             diagnostic,
         });
-        let remarks = self
-            .refusals
-            .into_iter()
-            .chain(placed)
-            .chain(closing)
-            .collect();
+        let mut remarks = Vec::from_iter(self.refusals.into_iter().chain(placed));
+        remarks.sort_by_key(|remark| !remark.is_weighty);
+        remarks.extend(closing);
         Import {
             description,
             remarks,
@@ -128,6 +130,7 @@ impl Draft<'_> {
                 };
                 let own = match *key {
                     "kubelet.hostname" => host.name.clone(),
+                    "ssh.host" => host.addresses.first().cloned(),
                     "kubelet.nodeIp" => Some(host.addresses.join(",")),
                     "apiserver.advertiseAddress" | "flannel.publicIp" => {
                         host.addresses.first().cloned()
@@ -138,7 +141,7 @@ impl Draft<'_> {
             });
         }
         for (at, key) in unused.into_iter().filter(|(at, _)| !used.contains(at)) {
-            self.leave_out(at, key, "this host does not run that component");
+            self.pass_over(at, key, "this host does not run that component");
         }
     }
 
@@ -185,6 +188,14 @@ impl Draft<'_> {
                 if let Some(reason) = reason {
                     self.explain(value.span.start, reason);
                 }
+            }
+        }
+    }
+
+    fn list_wanting(&mut self) {
+        for (key, at, name, reason) in std::mem::take(&mut self.wanting) {
+            if self.cluster.keys().all(|(set, _)| *set != key) {
+                self.leave_out(at, &name, &reason);
             }
         }
     }
@@ -257,6 +268,7 @@ fn is_personal(key: &str) -> bool {
     let last = key.rsplit('.').next().unwrap_or(key);
     [
         "enable",
+        "host",
         "hostname",
         "nodeIp",
         "publicIp",
@@ -277,7 +289,9 @@ fn concerns(key: &str, roles: &[Role]) -> bool {
             roles.contains(&Role::ControlPlane)
         }
         Some("etcd") => roles != [Role::Worker],
-        Some("kubelet" | "proxy" | "flannel") => roles != [Role::Etcd],
+        Some(
+            "kubernetesVersion" | "featureGates" | "containerd" | "kubelet" | "proxy" | "flannel",
+        ) => roles != [Role::Etcd],
         _ => true,
     }
 }

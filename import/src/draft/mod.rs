@@ -48,7 +48,12 @@ pub struct Draft<'a> {
     room: usize,
     explained: BTreeSet<String>,
     refusals: Vec<Remark>,
-    remarks: BTreeMap<(Place, String), Diagnostic>,
+    /// Each with whether it is weighty.
+    remarks: BTreeMap<(Place, String), (Diagnostic, bool)>,
+    /// An option, and a setting to list with its reason if no file sets that option.
+    wanting: Vec<(&'static str, Place, String, String)>,
+    /// What was said of each file. A setting that it repeats for every host is listed once.
+    listed: BTreeSet<(Place, String)>,
 }
 
 impl<'a> Draft<'a> {
@@ -62,6 +67,8 @@ impl<'a> Draft<'a> {
             explained: BTreeSet::new(),
             refusals,
             remarks: BTreeMap::new(),
+            wanting: Vec::new(),
+            listed: BTreeSet::new(),
         }
     }
 
@@ -175,9 +182,12 @@ impl<'a> Draft<'a> {
         if kept.value == stated.value {
             return;
         }
-        // More names on a certificate contradict nothing.
-        if let ("apiserver.extraSANs", Value::Array(names), Value::Array(more)) =
-            (key.0, &mut kept.value, &mut stated.value)
+        // More names on a certificate, or to reach directly, contradict nothing.
+        if let (
+            "apiserver.extraSANs" | "httpProxy.noProxy",
+            Value::Array(names),
+            Value::Array(more),
+        ) = (key.0, &mut kept.value, &mut stated.value)
         {
             more.retain(|name| !names.contains(name));
             return names.append(more);
@@ -210,12 +220,28 @@ impl<'a> Draft<'a> {
 
     /// Lists a setting that was not carried over. Its value is never shown.
     pub fn leave_out(&mut self, at: Place, name: &str, reason: &str) {
-        let message = format!(
-            "{} was left out: {}",
-            whole_name(name),
-            reason.trim_end_matches('.')
-        );
-        self.remark(at, Diagnostic::warning(Code::NotImported, message));
+        self.add_remark(at, left_out(name, reason), true);
+    }
+
+    /// As [`Draft::leave_out`], for a setting whose loss changes nothing in the cluster.
+    pub fn pass_over(&mut self, at: Place, name: &str, reason: &str) {
+        let remark = left_out(name, reason);
+        if self
+            .listed
+            .insert((self.source_at(at).start, remark.message.clone()))
+        {
+            self.add_remark(at, remark, false);
+        }
+    }
+
+    pub fn leave_out_unless_set(
+        &mut self,
+        key: &'static str,
+        at: Place,
+        name: &str,
+        reason: String,
+    ) {
+        self.wanting.push((key, at, name.to_owned(), reason));
     }
 
     /// Says what was assumed, the first time that it is.
@@ -230,10 +256,16 @@ impl<'a> Draft<'a> {
         self.remark(source.place_of_line(problem.line.unwrap_or(1)), problem);
     }
 
-    /// Adds a remark once, however many hosts share its setting.
     pub fn remark(&mut self, at: Place, remark: Diagnostic) {
+        let is_weighty = remark.code != Code::WrongFile;
+        self.add_remark(at, remark, is_weighty);
+    }
+
+    /// Adds a remark once, however many hosts share its setting.
+    fn add_remark(&mut self, at: Place, remark: Diagnostic, is_weighty: bool) {
         if self.remarks.len() <= limits::DIAGNOSTICS || remark.is_error() {
-            self.remarks.insert((at, remark.message.clone()), remark);
+            self.remarks
+                .insert((at, remark.message.clone()), (remark, is_weighty));
         }
     }
 
@@ -245,6 +277,15 @@ impl<'a> Draft<'a> {
     pub fn source_at(&self, place: Place) -> &'a Source {
         self.sources.at(place)
     }
+}
+
+fn left_out(name: &str, reason: &str) -> Diagnostic {
+    let message = format!(
+        "{} was left out: {}",
+        whole_name(name),
+        reason.trim_end_matches('.')
+    );
+    Diagnostic::warning(Code::NotImported, message)
 }
 
 /// NixOS's names are longer than `quoted` shows, and their ends say most.

@@ -9,6 +9,7 @@ use crate::{
     draft::{Draft, Target},
     nix::{Definition, Gap},
     program::Program,
+    source::Place,
     tree,
 };
 use shared::{
@@ -16,6 +17,8 @@ use shared::{
     option::{self, Successor, Url},
     text::Node,
 };
+
+const MIRRORS: &str = "containerd.registryMirrors";
 
 pub fn carry(facts: Facts, roles: &[Role], target: Target, network: &Network, draft: &mut Draft) {
     let mut walk = Walk {
@@ -25,19 +28,31 @@ pub fn carry(facts: Facts, roles: &[Role], target: Target, network: &Network, dr
         network,
         draft,
     };
-    for service in ["services.kubernetes", "services.flannel", "services.etcd"] {
-        let definitions = walk
-            .facts
-            .nix
-            .under(&walk.facts.machine.configuration.definitions, service);
-        walk.visit(service, &definitions);
+    let all = &walk.facts.machine.configuration.definitions;
+    for name in table::SERVICES
+        .map(str::to_owned)
+        .into_iter()
+        .chain(table::host_options())
+    {
+        let definitions = walk.facts.nix.under(all, &name);
+        walk.visit(&name, &definitions);
     }
     for option in ["networking.hostName", "networking.extraHosts"] {
-        let definitions = walk
-            .facts
-            .nix
-            .under(&walk.facts.machine.configuration.definitions, option);
+        let definitions = walk.facts.nix.under(all, option);
         walk.values(option, &definitions);
+    }
+    let files = walk.facts.nix.under(all, "environment.etc");
+    for (file, definitions) in walk.facts.nix.children(&files).0 {
+        if ["containerd/", "cni/", "kubernetes/"]
+            .iter()
+            .any(|folder| file.starts_with(folder))
+        {
+            let reason = "put this file on the new hosts, or see `containerd.registryMirrors` and `kubelet.cni.config`";
+            for at in walk.places(&definitions) {
+                walk.draft
+                    .leave_out(at, &format!("environment.etc.\"{file}\""), reason);
+            }
+        }
     }
 }
 
@@ -55,7 +70,7 @@ fn former(name: &str) -> Option<Fate> {
     let same = option::find(key).map(|spec| Successor::Option(spec.key));
     match same.or_else(|| option::successor(key))? {
         Successor::Option(key) => option::find(key).map(|spec| Fate::Becomes(spec.key, "")),
-        Successor::Advice(advice) => Some(Fate::Needless(advice)),
+        Successor::Advice(advice) => Some(Fate::OfHost(advice)),
     }
 }
 
@@ -64,6 +79,7 @@ impl Walk<'_, '_, '_, '_> {
         const DEEPEST: usize = 5;
         let is_section = table::has_options_below(name) || name.matches('.').count() < 2;
         match table::fate(name).or_else(|| former(name).filter(|_| !is_section)) {
+            Some(Fate::Becomes(MIRRORS, _)) => self.containerd(name, definitions, 0),
             Some(Fate::Becomes(key, _)) => self.option(name, key, definitions),
             Some(Fate::Implied(_)) => {
                 for value in self
@@ -76,6 +92,11 @@ impl Walk<'_, '_, '_, '_> {
                         name,
                         table::fate(name).map_or("", Fate::note),
                     );
+                }
+            }
+            Some(Fate::Needless(reason)) => {
+                for at in self.places(definitions) {
+                    self.draft.pass_over(at, name, reason);
                 }
             }
             Some(fate) => self.leave_out(name, definitions, fate.note()),
@@ -96,16 +117,45 @@ impl Walk<'_, '_, '_, '_> {
         }
     }
 
-    /// Whatever its value is.
     fn leave_out(&mut self, name: &str, definitions: &[Definition], reason: &str) {
+        for at in self.places(definitions) {
+            self.draft.leave_out(at, name, reason);
+        }
+    }
+
+    /// Where it is defined, whatever its value is.
+    fn places(&mut self, definitions: &[Definition]) -> Vec<Place> {
         let mut gaps = Vec::new();
         let values = self.facts.nix.values(definitions, &mut gaps);
-        for at in values
-            .iter()
-            .map(|value| value.span.start)
-            .chain(gaps.iter().map(|gap| gap.at))
-        {
-            self.draft.leave_out(at, name, reason);
+        let known = values.iter().map(|value| value.span.start);
+        known.chain(gaps.iter().map(|gap| gap.at)).collect()
+    }
+
+    /// Carries the mirrors over, and lists each other setting.
+    fn containerd(&mut self, name: &str, definitions: &[Definition], depth: usize) {
+        const REASON: &str =
+            "kubeloom writes containerd's configuration, so add this to `containerd.extraConfig`";
+        let (children, others) = self.facts.nix.children(definitions);
+        self.leave_out(name, &others, REASON);
+        for (key, definitions) in children {
+            let path = format!("{name}.{key}");
+            if name.ends_with(".registry.mirrors") {
+                let endpoints = self.facts.nix.under(&definitions, "endpoint");
+                let registry = if key == "*" { "_default" } else { &key };
+                for value in self.values(&path, &endpoints) {
+                    let at = value.span.start;
+                    self.draft.set(
+                        self.target,
+                        MIRRORS,
+                        &path,
+                        &tree::map([tree::entry(registry, value)], at),
+                    );
+                }
+            } else if depth < 3 || depth == 3 && key == "mirrors" {
+                self.containerd(&path, &definitions, depth + 1);
+            } else {
+                self.leave_out(&path, &definitions, REASON);
+            }
         }
     }
 
@@ -191,6 +241,21 @@ impl Walk<'_, '_, '_, '_> {
                     && text.is_empty() =>
             {
                 self.draft.leave_out(at, name, "these are the cluster's own hosts, where kubeloom runs etcd and finds it by itself");
+            }
+            ("httpProxy.http", _)
+                if name.ends_with(".default")
+                    && self.facts.is_defined("networking.proxy.httpProxy") =>
+            {
+                if !self.facts.is_defined("networking.proxy.httpsProxy") {
+                    self.draft.set(self.target, "httpProxy.https", name, value);
+                }
+            }
+            ("firewall.sshPorts", _) => {
+                self.draft.set(self.target, key, name, value);
+                let is_usual = value.items().iter().any(|port| port.text() == Some("22"));
+                if let Some(first) = value.items().first().filter(|_| !is_usual) {
+                    self.draft.set(self.target, "ssh.port", name, first);
+                }
             }
             ("flannel.backend", _) => {
                 for entry in value.entries() {

@@ -4,7 +4,7 @@
 #[cfg(test)]
 mod tests;
 
-use Fate::{Becomes, ByHand, Implied, Needless};
+use Fate::{Becomes, ByHand, Implied, Needless, OfHost};
 
 #[derive(Clone, Copy)]
 pub enum Fate {
@@ -18,12 +18,16 @@ pub enum Fate {
     /// A switch for what kubeloom always does, so that `true` loses nothing.
     Implied(&'static str),
     Needless(&'static str),
+    /// It bears on the cluster, and belongs to the host's own system.
+    OfHost(&'static str),
 }
 
 impl Fate {
     pub fn note(self) -> &'static str {
         match self {
-            Becomes(_, note) | ByHand(_, note) | Implied(note) | Needless(note) => note,
+            Becomes(_, note) | ByHand(_, note) | Implied(note) | Needless(note) | OfHost(note) => {
+                note
+            }
         }
     }
 }
@@ -135,6 +139,42 @@ const GROUPS: &[Group] = &[
         ("clientCertAuth peerClientCertAuth", Implied("etcd always asks clients and peers for a certificate")),
         ("openFirewall", FIREWALL),
     ] },
+    Group { prefix: "networking", section: "", same: "", others: &[
+        ("proxy.default proxy.httpProxy", Becomes("httpProxy.http", "")),
+        ("proxy.httpsProxy", Becomes("httpProxy.https", "")),
+        ("proxy.noProxy", Becomes("httpProxy.noProxy", "")),
+        ("proxy.allProxy proxy.envVars", ByHand("httpProxy.http", "kubeloom uses an HTTP proxy alone, and only for images and downloads")),
+        ("firewall.allowedTCPPorts", Becomes("firewall.extraTcpPorts", "")),
+        ("firewall.allowedUDPPorts", Becomes("firewall.extraUdpPorts", "")),
+        ("firewall.allowedTCPPortRanges firewall.allowedUDPPortRanges firewall.interfaces firewall.trustedInterfaces firewall.extraCommands firewall.extraInputRules",
+            ByHand("firewall.extraTcpPorts", "kubeloom opens single ports on all interfaces, beside the cluster's own and the node ports")),
+        ("firewall.enable", Needless("the installer leaves a host's firewall alone, unless it is given `--firewall`")),
+    ] },
+    Group { prefix: "virtualisation", section: "", same: "", others: &[
+        ("containerd.settings", Becomes("containerd.registryMirrors", "its registry mirrors, while the rest is listed")),
+        ("containerd.configFile containerd.args", ByHand("containerd.extraConfig", "kubeloom writes containerd's configuration, so add yours to `containerd.extraConfig`")),
+        ("docker.daemon.settings.registry-mirrors docker.extraOptions", ByHand("containerd.registryMirrors", "pods run in containerd, which takes its mirrors from `containerd.registryMirrors`")),
+        ("cri-o", ByHand("kubelet.containerRuntimeEndpoint", "install CRI-O yourself, and name its socket in `kubelet.containerRuntimeEndpoint`")),
+    ] },
+    Group { prefix: "services", section: "", same: "", others: &[
+        ("openssh.ports", Becomes("firewall.sshPorts", "and the first is `ssh.port`")),
+        ("keepalived", ByHand("keepalived.virtualAddress", "for the API's own address, set `keepalived.virtualAddress`")),
+        ("haproxy", ByHand("apiserverAddress", "name a balancer of yours in `apiserverAddress`, or each host balances by itself")),
+    ] },
+    Group { prefix: "deployment", section: "", same: "", others: &[
+        ("targetUser", Becomes("ssh.user", "")),
+        ("targetPort", Becomes("ssh.port", "")),
+    ] },
+    Group { prefix: "systemd.services", section: "", same: "", others: &[
+        ("kubelet kube-apiserver kube-controller-manager kube-scheduler kube-proxy containerd etcd flannel",
+            OfHost("kubeloom writes this unit, so put what you changed into a drop-in on the host")),
+    ] },
+    Group { prefix: "boot", section: "", same: "", others: &[
+        ("kernel.sysctl kernelModules kernelParams", OfHost("kubeloom sets what Kubernetes needs, so set the rest on the new hosts")),
+    ] },
+    Group { prefix: "security.pki", section: "", same: "", others: &[
+        ("certificates certificateFiles", ByHand("containerd.registries", "trust these on the new hosts, or name a registry's CA in `containerd.registries`")),
+    ] },
 ];
 
 pub fn fate(option: &str) -> Option<Fate> {
@@ -164,6 +204,14 @@ fn options() -> impl Iterator<Item = String> {
             .flat_map(str::split_whitespace)
             .map(|name| format!("{}.{name}", group.prefix))
     })
+}
+
+/// The sections whose every option is about the cluster.
+pub const SERVICES: [&str; 3] = ["services.kubernetes", "services.flannel", "services.etcd"];
+
+/// The options outside [`SERVICES`] that bear on the cluster.
+pub fn host_options() -> impl Iterator<Item = String> {
+    options().filter(|option| !SERVICES.iter().any(|service| option.starts_with(service)))
 }
 
 pub fn has_options_below(section: &str) -> bool {

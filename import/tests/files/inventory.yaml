@@ -19,6 +19,7 @@ all:
             w1:
               ansible_host: 192.168.5.11
             w2:
+              ansible_port: 2222
               ip: 192.168.5.12
               node_taints: [gpu:NoSchedule]
           vars:

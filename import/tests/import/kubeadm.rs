@@ -24,8 +24,8 @@ fn v1beta4_with_the_kubelets_document() {
     assert_remarks(
         &imported,
         &[
-            "file:3: `bootstrapTokens` was left out",
             "file:19: `featureGates` was left out: these are kubeadm's own",
+            "file:3: `bootstrapTokens` was left out",
         ],
     );
     assert_accepted(&imported);
@@ -133,4 +133,26 @@ fn an_audit_log_does_not_take_over_a_folder_of_the_system() {
     );
     assert_description(&imported, "apiserver: {audit: {enable: true}}");
     assert_remarks(&imported, &["file:3:"]);
+}
+
+#[test]
+fn an_audit_policy_is_carried_over_or_asked_for() {
+    let kubeadm = (
+        "kubeadm.yaml",
+        "apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\napiServer: {extraArgs: {audit-policy-file: /etc/kubernetes/audit-policy.yaml, audit-log-path: /var/log/k8s/audit.log}}",
+    );
+    assert_remarks(
+        &import(&[kubeadm]),
+        &["kubeadm.yaml:3: `--audit-policy-file` was left out: kubeloom's own policy"],
+    );
+    let policy = (
+        "policy.yaml",
+        "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: RequestResponse}]\n",
+    );
+    let imported = import(&[kubeadm, policy]);
+    assert_description(
+        &imported,
+        "apiserver: {audit: {enable: true, directory: /var/log/k8s, policy: {omitStages: [], rules: [{level: RequestResponse}]}}}",
+    );
+    assert_remarks(&imported, &[]);
 }

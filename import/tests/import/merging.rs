@@ -41,7 +41,7 @@ fn etc_hosts_gives_an_inventory_its_addresses() {
     ]);
     assert_description(
         &imported,
-        "nodes: [{name: w1, address: 10.0.0.1, roles: [worker]}, {name: w2, address: 10.0.0.2, roles: [worker]}]",
+        "nodes: [{name: w1, address: 10.0.0.1, roles: [worker]}, {name: w2, address: 10.0.0.2, roles: [worker], ssh: {host: two.lan}}]",
     );
 }
 

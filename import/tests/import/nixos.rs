@@ -55,10 +55,10 @@ fn options_are_renamed_converted_or_listed() {
         &imported,
         &[
             "file:3: `services.kubernetes.package` was left out",
-            "file:4: `services.kubernetes.pki.genCfsslAPIToken` was left out: no cfssl",
             "file:7: `services.kubernetes.apiserver.tlsCertFile` was left out: it needs the file `./api.pem`",
             "file:10: `services.kubernetes.kubelet.extraConfig.logging` was left out: it needs `pkgs.x`",
             "file:12: `services.kubernetes.addons.dashboard.enable` was left out",
+            "file:4: `services.kubernetes.pki.genCfsslAPIToken` was left out: no cfssl",
         ],
     );
 }
@@ -224,6 +224,41 @@ fn a_module_that_takes_arguments_of_its_own_is_a_node_with_gaps() {
         &[
             "file:1: `services.kubernetes.roles` was left out: it needs `host.roles`",
             "file:1: `services.kubernetes.clusterCidr` was left out: it needs `pods`",
+        ],
+    );
+}
+
+#[test]
+fn a_hosts_own_settings_that_bear_on_the_cluster_are_carried_or_listed() {
+    let imported = one(r#"{
+        services.kubernetes.kubelet.verbosity = 2;
+        networking.proxy = { default = "http://p.corp:3128"; noProxy = "a.corp,b.corp"; };
+        networking.firewall = { enable = true; allowedTCPPorts = [ 80 ]; trustedInterfaces = [ "wg0" ]; };
+        services.openssh.ports = [ 2222 ];
+        virtualisation.containerd.settings.plugins."io.containerd.grpc.v1.cri" = {
+          registry.mirrors."docker.io".endpoint = [ "https://mirror.corp" ];
+          containerd.snapshotter = "zfs";
+        };
+        environment.etc."containerd/certs.d/quay.io/hosts.toml".text = "";
+        systemd.services.kubelet.serviceConfig.Nice = 5;
+    }"#);
+    assert_description(
+        &imported,
+        "
+        ssh: {port: 2222}
+        kubelet: {verbosity: 2}
+        containerd: {registryMirrors: {docker.io: ['https://mirror.corp']}}
+        httpProxy: {http: 'http://p.corp:3128', noProxy: [a.corp, b.corp]}
+        firewall: {sshPorts: [2222], extraTcpPorts: [80]}",
+    );
+    assert_remarks(
+        &imported,
+        &[
+            "file:4: `networking.firewall.trustedInterfaces`",
+            "file:8: `virtualisation.containerd.settings.plugins.io.containerd.grpc.v1.cri.containerd.snapshotter`",
+            "file:10: `environment.etc.",
+            "file:11: `systemd.services.kubelet`",
+            "file:4: `networking.firewall.enable`",
         ],
     );
 }

@@ -176,6 +176,8 @@ impl<W: Write> Archive<W> {
 /// A zipped bundle's files, by their paths within the bundle.
 pub struct Reader<R> {
     zip: ZipArchive<R>,
+    /// The bundle's place in the zip: empty, or with `/` at its end.
+    pub folder: String,
     files: BTreeMap<String, usize>,
     outsiders: Vec<usize>,
     /// Bytes that may still be inflated.
@@ -192,7 +194,7 @@ impl<R: Read + Seek> Reader<R> {
         let folder = folders
             .filter(|folder| folder.is_empty() || folder.ends_with('/'))
             .min_by_key(|folder| folder.len())
-            .ok_or_else(|| io::Error::other("this zip holds no bundle"))?;
+            .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "this zip holds no bundle"))?;
         let (mut files, mut outsiders) = (BTreeMap::new(), Vec::new());
         for (index, name) in names.iter().enumerate() {
             if name.split('/').any(|part| ["", ".", ".."].contains(&part)) {
@@ -205,6 +207,7 @@ impl<R: Read + Seek> Reader<R> {
         }
         Ok(Self {
             zip,
+            folder: folder.to_owned(),
             files,
             outsiders,
             room: 2 * limits::RENDERED_BYTES,

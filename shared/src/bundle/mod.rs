@@ -14,7 +14,7 @@ pub use contents::Contents;
 pub use host::{files_of, host_files, hosts_entries, restarts};
 pub use inheritance::Inheritance;
 pub use lock::{Earlier, Lock};
-pub use readme::{Shipping, Step, next_steps};
+pub use readme::{Shipping, Step, next_steps, steps_page};
 
 use crate::{cluster::Cluster, components, description, schema};
 

@@ -119,6 +119,18 @@ pub fn next_steps(cluster: &Cluster) -> Vec<Step> {
     steps
 }
 
+/// In Markdown.
+pub fn steps_page(steps: &[Step]) -> String {
+    let mut page = String::new();
+    for step in steps {
+        let _ = writeln!(page, "\n{}", step.title);
+        if !step.commands.is_empty() {
+            let _ = writeln!(page, "\n```sh\n{}\n```", step.commands.join("\n"));
+        }
+    }
+    page
+}
+
 pub fn page(cluster: &Cluster) -> String {
     let (name, version, count) = (
         cluster.name(),
@@ -145,12 +157,7 @@ Run these from this folder. They log in as the `ssh` options in `cluster.yaml` s
 If sudo wants a password, use the playbooks in `ansible/` with `--ask-become-pass`.
 "
     );
-    for step in next_steps(cluster) {
-        let _ = writeln!(page, "\n{}", step.title);
-        if !step.commands.is_empty() {
-            let _ = writeln!(page, "\n```sh\n{}\n```", step.commands.join("\n"));
-        }
-    }
+    page += &steps_page(&next_steps(cluster));
     let Some(first) = cluster.hosts().find(|host| host.get(&apiserver::ENABLE)) else {
         return page;
     };

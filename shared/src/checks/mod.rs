@@ -1,6 +1,7 @@
 //! The checks that span components. Each component has its own beside its options.
 
 mod checksums;
+mod effect;
 mod end_of_life;
 mod folders;
 mod groups;
@@ -31,6 +32,7 @@ pub(crate) fn run(cluster: &Cluster, today: &str, report: &mut Report) {
     nodes::check(cluster, report);
     ranges::check(cluster, report);
     secrets::check(cluster, report);
+    effect::check(cluster, report);
     versions::check_cluster(cluster, report);
     end_of_life::check_cluster(cluster, today, report);
     for component in components::ALL {

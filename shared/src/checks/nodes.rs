@@ -2,7 +2,7 @@
 
 use super::{one_of_each_family, usable_address};
 use crate::{
-    cluster::{Cluster, Host, Settings, options::APISERVER_ADDRESS},
+    cluster::{Cluster, Host, Settings, network, options::APISERVER_ADDRESS},
     components::{apiserver, controller_manager, haproxy, keepalived, kubelet, scheduler},
     diagnostic::{Code, Diagnostic, Report},
     path::Path,
@@ -30,16 +30,19 @@ fn names(cluster: &Cluster, report: &mut Report) {
                 own_path()
             }
         };
-        let duplicate = |name: &str, first: &Path| {
+        let duplicate = |name: &str, first: Host| {
             Diagnostic::error(
                 Code::DuplicateName,
-                format!("`{name}` is already the name of {first}"),
+                format!(
+                    "`{name}` is already the name of the node at {}",
+                    first.address()
+                ),
             )
             .help("Give each node a name of its own.")
         };
-        if let Some(first) = in_bundle.insert(name, host.node.path()) {
+        if let Some(first) = in_bundle.insert(name, host) {
             report.add(duplicate(name, first).at(own_path()));
-        } else if let Some(first) = in_kubernetes.insert(registered.clone(), host.node.path()) {
+        } else if let Some(first) = in_kubernetes.insert(registered.clone(), host) {
             report.add(duplicate(&registered, first).at(registered_path()));
         }
         if registered.len() > 63 && host.get(&kubelet::ENABLE) {
@@ -69,12 +72,9 @@ fn addresses(cluster: &Cluster, report: &mut Report) {
         }
         for (index, address) in node.addresses.iter().enumerate() {
             usable_address(*address, &path.index(index), report);
+            doubtful_address(*address, path.index(index), report);
             if let Some(first) = owners.insert(*address, node) {
-                let message = format!(
-                    "{address} is already the address of `{}`, at {}.address",
-                    first.name,
-                    first.path()
-                );
+                let message = format!("{address} is already the address of `{}`", first.name);
                 report.add(
                     Diagnostic::error(Code::DuplicateAddress, message)
                         .at(path.index(index))
@@ -86,6 +86,7 @@ fn addresses(cluster: &Cluster, report: &mut Report) {
     if let Some(address) = cluster.get(&keepalived::VIRTUAL_ADDRESS) {
         let path = cluster.path(&keepalived::VIRTUAL_ADDRESS);
         usable_address(address, &path, report);
+        doubtful_address(address, path.clone(), report);
         if let Some(node) = owners.get(&address) {
             let problem = Diagnostic::error(
                 Code::DuplicateAddress,
@@ -100,6 +101,14 @@ fn addresses(cluster: &Cluster, report: &mut Report) {
                     .help("Choose an address on that network that no machine has."),
             );
         }
+    }
+}
+
+fn doubtful_address(address: IpAddr, path: Path, report: &mut Report) {
+    if network::is_at_edge(address) && super::unusable_because(address).is_none() {
+        let message = format!("on a /24 network, no host can have {address}");
+        let problem = Diagnostic::warning(Code::DoubtfulAddress, message).at(path);
+        report.add(problem.help("Use an address from .1 to .254. If the network is wider, list `doubtful-address` in `checks.ignore`."));
     }
 }
 
@@ -172,12 +181,7 @@ fn endpoint(cluster: &Cluster, report: &mut Report) {
         usable_address(address, &path, report);
     }
     let servers = cluster.apiservers();
-    let is_named = |host: &&Host| {
-        host.node.name == url.host
-            || url
-                .address()
-                .is_some_and(|address| host.node.addresses.contains(&address))
-    };
+    let is_named = |host: &&Host| host.is_named_by(&url);
     let is_virtual =
         url.address().is_some() && url.address() == cluster.get(&keepalived::VIRTUAL_ADDRESS);
     let Some(server) = servers.iter().find(|server| is_virtual || is_named(server)) else {

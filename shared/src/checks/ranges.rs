@@ -4,7 +4,7 @@ use super::{one_of_each_family, unusable_because};
 use crate::{
     catalogue,
     cluster::{
-        Cluster, Settings,
+        Cluster, Node, Settings,
         network::{self, Taken, family_name, is_ipv6},
         options::{APISERVER_ADDRESS, CLUSTER_CIDR, KUBERNETES_VERSION, POD_NETWORK, SERVICE_CIDR},
     },
@@ -125,20 +125,45 @@ fn against_each_other(pods: &Ranges, services: &Ranges, report: &mut Report) {
 }
 
 fn against_hosts(cluster: &Cluster, ranges: &Ranges, report: &mut Report) {
+    let help = format!(
+        "Set `{}` to a range that your own networks do not use.",
+        ranges.option.spec.key
+    );
+    // One host among others may be mistyped. With more, it is the range that is wrong.
+    let mut others = Vec::new();
+    for (index, net) in ranges.nets.iter().enumerate() {
+        let is_inside = |node: &&Node| node.addresses.iter().any(|address| net.contains(address));
+        let names = Vec::from_iter(
+            cluster
+                .nodes
+                .iter()
+                .filter(is_inside)
+                .map(|node| &node.name),
+        );
+        let hosts = match names[..] {
+            [first, _, ..] => format!("the addresses of `{first}` and {} more", names.len() - 1),
+            [only] if cluster.nodes.len() == 1 => format!("the address of `{only}`"),
+            _ => {
+                others.push(net);
+                continue;
+            }
+        };
+        let problem = Diagnostic::error(
+            Code::CidrOverlap,
+            format!("{} holds {hosts}", ranges.describe(net)),
+        );
+        report.add(problem.at(ranges.path.index(index)).help(&help));
+    }
     let mut check = |address: &IpAddr, path: &dyn Fn() -> Path| {
-        if let Some(net) = ranges.nets.iter().find(|net| net.contains(address)) {
+        if let Some(net) = others.iter().find(|net| net.contains(address)) {
             let message = format!(
                 "the host address {address} is inside {}",
                 ranges.describe(net)
             );
-            let help = format!(
-                "Set `{}` to a range that your own networks do not use.",
-                ranges.option.spec.key
-            );
             report.add(
                 Diagnostic::error(Code::CidrOverlap, message)
                     .at(path())
-                    .help(help),
+                    .help(&help),
             );
         }
     };

@@ -223,6 +223,14 @@ impl<'a> Host<'a> {
         }
     }
 
+    pub fn is_named_by(self, url: &Url) -> bool {
+        match url.address() {
+            Some(address) => self.node.addresses.contains(&address),
+            None => [&url.host, url.host.split('.').next().unwrap_or_default()]
+                .contains(&self.node.name.as_str()),
+        }
+    }
+
     /// What runs on this host, in the order in which it starts.
     pub fn components(self) -> impl Iterator<Item = &'static Component> + 'a {
         components::ALL

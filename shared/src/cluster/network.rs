@@ -36,6 +36,11 @@ pub fn overlap(a: &IpNet, b: &IpNet) -> bool {
     a.contains(b) || b.contains(a)
 }
 
+/// Whether it would be the network's own address in a /24, or its broadcast address.
+pub fn is_at_edge(address: IpAddr) -> bool {
+    matches!(address, IpAddr::V4(address) if [0, 255].contains(&address.octets()[3]))
+}
+
 pub fn host_bits(net: &IpNet) -> u8 {
     net.max_prefix_len() - net.prefix_len()
 }

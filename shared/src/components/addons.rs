@@ -30,13 +30,13 @@ options! {
             let url = if host.get(&apiserver::ENABLE) { apiserver::url(host) } else { host.api_endpoint() };
             url.to_string().into()
         })
-        .sensitive();
+        .sensitive().also_used(apiserver::runs_on);
     /// The CA certificates by which it knows the API.
-    CA_FILE: Credential = ("addons.kubeconfig.caFile", Kind::CREDENTIAL).inherits(&general::CA_FILE).sensitive();
+    CA_FILE: Credential = ("addons.kubeconfig.caFile", Kind::CREDENTIAL).inherits(&general::CA_FILE).sensitive().also_used(apiserver::runs_on);
     /// A certificate in the group `system:masters`: it creates the very first RBAC objects.
-    CERT_FILE: Credential = ("addons.kubeconfig.certFile", Kind::CREDENTIAL).issued("addon-manager.crt").sensitive();
+    CERT_FILE: Credential = ("addons.kubeconfig.certFile", Kind::CREDENTIAL).issued("addon-manager.crt").sensitive().also_used(apiserver::runs_on);
     /// That certificate's key.
-    KEY_FILE: Credential = ("addons.kubeconfig.keyFile", Kind::CREDENTIAL).issued("addon-manager.key").sensitive();
+    KEY_FILE: Credential = ("addons.kubeconfig.keyFile", Kind::CREDENTIAL).issued("addon-manager.key").sensitive().also_used(apiserver::runs_on);
 }
 
 static CLIENT: Client = Client {

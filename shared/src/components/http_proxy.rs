@@ -13,13 +13,13 @@ pub static COMPONENT: Component = Component {
 
 options! {
     /// The proxy for plain HTTP, used for image pulls and the installer's downloads.
-    HTTP: Option<String> = ("httpProxy.http", Kind::URL).sensitive();
+    HTTP: Option<String> = ("httpProxy.http", Kind::Text(Format::Proxy)).sensitive();
     /// The proxy for HTTPS.
-    HTTPS: Option<String> = ("httpProxy.https", Kind::URL).inherits(&HTTP).sensitive();
+    HTTPS: Option<String> = ("httpProxy.https", Kind::Text(Format::Proxy)).inherits(&HTTP).sensitive();
     /// A file that holds `USER:PASSWORD`, for a proxy that wants a login.
     LOGIN_FILE: Option<Credential> = ("httpProxy.loginFile", Kind::CREDENTIAL).sensitive();
     /// More names and ranges to reach directly. The cluster's own are always included.
-    NO_PROXY: Vec<String> = ("httpProxy.noProxy", Kind::List(&Kind::LINE));
+    NO_PROXY: Vec<String> = ("httpProxy.noProxy", Kind::List(&Kind::Text(Format::Bypass)));
 }
 
 const ENVIRONMENT_FILE: &str = "/run/kubeloom/proxy.env";

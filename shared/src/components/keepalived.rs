@@ -65,6 +65,7 @@ fn check_host(host: Host, report: &mut Report) {
                 .help("Choose a free address on the control planes' network."),
         );
     }
+    check_network(host, report);
     if !host.get(&apiserver::BIND_ADDRESS).is_unspecified() {
         let message = "bound to one address, the API server would not answer at the virtual one";
         report.add(
@@ -86,6 +87,30 @@ fn check_host(host: Host, report: &mut Report) {
             host.path(&apiserver::SECURE_PORT),
             "Set it once, at the top level.",
         ));
+    }
+}
+
+/// A description does not say how wide the network is, so this takes it to be the usual size, or to hold the control planes.
+fn check_network(host: Host, report: &mut Report) {
+    let (Some(address), Some(own)) = (host.get(&VIRTUAL_ADDRESS), own_address(host)) else {
+        return;
+    };
+    let peers: Vec<IpAddr> = host
+        .cluster
+        .apiservers()
+        .into_iter()
+        .filter_map(own_address)
+        .collect();
+    let usual = ipnet::IpNet::new(own, if own.is_ipv6() { 64 } else { 24 }).ok();
+    let mut networks = std::iter::successors(usual.map(|net| net.trunc()), ipnet::IpNet::supernet);
+    let network = networks.find(|net| peers.iter().all(|peer| net.contains(peer)));
+    if let Some(network) = network.filter(|net| !net.contains(&address)) {
+        let message = format!(
+            "{address} lies outside {network}, where the control planes are, so no host may reach it"
+        );
+        let problem =
+            Diagnostic::warning(Code::DoubtfulAddress, message).at(host.path(&VIRTUAL_ADDRESS));
+        report.add(problem.help("Choose a free address on their network. If that is wider, list `doubtful-address` in `checks.ignore`."));
     }
 }
 

@@ -50,17 +50,17 @@ fn pins(cluster: &Cluster) -> Vec<(Path, Value)> {
 /// The user's own text, with each pin that it lacks.
 pub fn with_pins(text: &str, cluster: &Cluster) -> Result<String, Diagnostic> {
     let root = text::parse(text)?;
-    let is_written = |path: &Path, value: &Value| {
-        root.at(path)
-            .is_some_and(|node| simplest(node.to_json()) == *value)
+    let lacking = |(path, value): (Path, Value)| {
+        let written = root.at(&path).map(text::Node::to_json).unwrap_or_default();
+        // A list stays a list, with the comments on its items.
+        let value = if written.is_array() {
+            value
+        } else {
+            simplest(value)
+        };
+        (written != value).then_some(Edit::Set(path, value))
     };
-    let lacking = pins(cluster)
-        .into_iter()
-        .map(|(path, value)| (path, simplest(value)))
-        .filter(|(path, value)| !is_written(path, value));
-    let edits: Vec<Edit> = lacking
-        .map(|(path, value)| Edit::Set(path, value))
-        .collect();
+    let edits: Vec<Edit> = pins(cluster).into_iter().filter_map(lacking).collect();
     Ok(edit::apply_parsed(text, root, &edits)?.0)
 }
 

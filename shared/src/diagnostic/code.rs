@@ -23,7 +23,7 @@ macro_rules! codes {
 codes! {
     // Reading the text
     Encoding = "encoding": "The file is not UTF-8 or UTF-16 text. Save it as UTF-8.",
-    Syntax = "syntax": "The text is not one YAML or JSON document. Tabs, curly quotes and non-breaking spaces are the usual causes.",
+    Syntax = "syntax": "The text is not one YAML or JSON document. Tabs, curly quotes, Markdown fences and invisible characters are the usual causes.",
     DuplicateKey = "duplicate-key": "A map has one key twice, so one value would be lost. Keep one.",
     TooLarge = "too-large": "A limit is passed: 8 MiB or a million values of description, 10,000 nodes, 100 control planes, nesting 64 deep, or 2 GiB of rendered files.",
     TooManyProblems = "too-many-problems": "Only the first 10,000 problems are listed. Mend them and check again.",
@@ -51,6 +51,7 @@ codes! {
     DuplicateName = "duplicate-name": "Two nodes have one name. Names are compared in lower case, as the kubelet does.",
     DuplicateAddress = "duplicate-address": "Two nodes have one address or one SSH login, or a virtual address is also a node's.",
     UnusableAddress = "unusable-address": "Other hosts cannot reach a loopback, link-local, multicast or unspecified address.",
+    DoubtfulAddress = "doubtful-address": "On a network of the usual size, /24 or /64, this address would not work. Ignore the warning if yours is wider.",
     MissingComponent = "missing-component": "The cluster lacks something that it needs, such as a control plane or a container runtime.",
     NoWorkers = "no-workers": "No node takes ordinary pods. Give one the role `worker`.",
     EtcdEvenMembers = "etcd-even-members": "An even number of etcd members survives no more failures than one member fewer. Run one, three or five.",
@@ -78,6 +79,7 @@ codes! {
     UnknownFlag = "unknown-flag": "The program has no such flag in this release. For a custom build, list it in `checks.force`.",
     RemovedFlag = "removed-flag": "The flag was removed, and the program would exit. The message names the release and what replaces it.",
     DeprecatedFlag = "deprecated-flag": "The flag works, but a later release will drop it. Most of the kubelet's belong in `kubelet.extraConfig`.",
+    NotExpanded = "not-expanded": "A flag holds `$(command)` or `$VARIABLE`. No shell reads it, so the program gets those very characters.",
     ManagedFlag = "managed-flag": "kubeloom sets this flag or field itself, since certificates, ports or other components follow from it. Use the option that the message names.",
     RedundantFlag = "redundant-flag": "The flag repeats a value that kubeloom already sets. Remove it.",
     UnknownField = "unknown-field": "The program's configuration has no such field in this release, so the value would be ignored.",

@@ -4,7 +4,7 @@ use super::{Code, Diagnostic, Edit, Severity};
 use crate::{
     limits, order,
     path::{Path, Segment},
-    text::{Cursor, Kind, Node, Span},
+    text::{Cursor, Kind, Node, Span, invisible},
 };
 use std::collections::BTreeSet;
 
@@ -53,6 +53,11 @@ impl Report {
         for problem in diagnostics.iter_mut().filter(|d| d.span.is_none()) {
             locate(problem, text, root);
         }
+        if !text.is_ascii() {
+            diagnostics
+                .iter_mut()
+                .for_each(|problem| blame_invisible(problem, text));
+        }
         order::sort_by_key(&mut diagnostics, |d| {
             d.span.as_ref().map_or(usize::MAX, |span| span.start)
         });
@@ -74,6 +79,30 @@ impl Report {
             }
         }));
         diagnostics
+    }
+}
+
+/// A key or a value that looks right, and cannot be read, has something in it that nobody sees.
+fn blame_invisible(problem: &mut Diagnostic, text: &str) {
+    const UNREAD: [Code; 8] = [
+        Code::UnknownOption,
+        Code::WrongType,
+        Code::InvalidValue,
+        Code::InvalidName,
+        Code::InvalidAddress,
+        Code::InvalidCidr,
+        Code::InvalidFlags,
+        Code::UnknownField,
+    ];
+    let span = problem
+        .span
+        .clone()
+        .filter(|_| UNREAD.contains(&problem.code) && problem.help != invisible::ADVICE);
+    // A long value may hold one by right, far from the fault.
+    let span = span.filter(|span| span.len() < 400);
+    if let Some((span, name)) = span.and_then(|span| invisible::find(text, span)) {
+        problem.message = format!("this holds {name}");
+        (problem.help, problem.span) = (invisible::ADVICE.to_owned(), Some(span));
     }
 }
 

@@ -1,10 +1,11 @@
 //! Changes values in a description's text, and leaves the rest as written: comments, order, style
-//! and unknown keys.
+//! and unknown keys. A comment goes only with a removed value on whose lines it stands.
 //!
 //! The edits are first applied to plain values. The text is then compared with that target, and
 //! respelt only where it differs. The result is read again, so a layout that the comparison
 //! misjudges ends in a refusal and never in another meaning.
 
+mod members;
 mod reconcile;
 mod source;
 mod target;
@@ -20,8 +21,8 @@ use crate::{
 };
 use source::Source;
 
-/// One to change the text, one to write out aliases whose anchor changed, one to confirm.
-const PASSES: usize = 3;
+/// One to take members out, one to put new ones in, one to write out aliases whose anchor changed, one to confirm.
+const PASSES: usize = 4;
 
 /// The text with each edit applied in turn. Setting the index past a list's end appends to it.
 pub fn apply(text: &str, edits: &[Edit]) -> Result<String, Diagnostic> {

@@ -1,6 +1,7 @@
 //! Finds the smallest changes of spelling that make a text say a given value.
 
 use super::{
+    members::Members,
     source::{Source, Splice},
     value_of,
 };
@@ -56,7 +57,7 @@ struct Writer<'a> {
     splices: Vec<Splice>,
 }
 
-impl Writer<'_> {
+impl<'s> Writer<'s> {
     fn descend(&mut self, place: Place, path: &[Segment], wanted: &Value) -> Option<()> {
         let Some((segment, rest)) = path.split_first() else {
             return self.reconcile(place, wanted);
@@ -149,135 +150,111 @@ impl Writer<'_> {
             .filter(|(key, _)| !written.contains(key))
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect();
-        let extent = |entry: &&Entry| entry.key_span.start..self.entry_end(entry);
-        let members: Vec<Span> = own.iter().map(extent).collect();
-        if !added.is_empty() {
-            let added = Value::Object(added);
-            self.insert_after(place, &members[anchor], &added, yaml::document(&added));
-        }
-        self.remove(place, &members, &kept);
+        let members = self.members(place)?;
+        self.splices.extend(match kept.contains(&false) {
+            true => members.remove(&kept),
+            false if added.is_empty() => Vec::new(),
+            false => {
+                let added = Value::Object(added);
+                members.insert(anchor + 1, &added, &yaml::document(&added))
+            }
+        });
         Some(())
     }
 
     /// None if no item survives to hang the new ones from.
     fn list(&mut self, place: Place, wanted: &[Value]) -> Option<()> {
         let items = place.node.items();
-        let paired = items.len().min(wanted.len());
-        // Items are matched from both ends, so those after an insertion or a removal stay as they are.
-        let is_same = |(item, value): &(&Node, &Value)| says(item, value);
-        let head = items.iter().zip(wanted).take_while(is_same).count();
-        let from_end = items.iter().rev().zip(wanted.iter().rev());
-        let tail = from_end.take(paired - head).take_while(is_same).count();
-        let gap = paired - tail;
-        let last = items[..paired].get(gap.saturating_sub(1))?;
-        for (item, value) in items.iter().zip(wanted).take(gap).skip(head) {
-            self.reconcile(self.inside(place, item, Slot::Item), value)?;
-        }
-        let extent = |item: &Node| {
-            let start = match self.is_flow(place) {
-                true => item.span.start,
-                false => self.source.dash(item)?,
-            };
-            Some(start..self.source.end(item))
-        };
-        let members: Vec<Span> = items.iter().map(extent).collect::<Option<_>>()?;
-        let added = &wanted[gap..wanted.len() - tail];
-        if !added.is_empty() {
-            // New items take the style of their neighbour.
-            let is_block = !last.entries().is_empty() && !self.source.starts_with(last, &['{']);
-            let line = |value| format!("- {}\n", yaml::inline(value));
-            let block = match is_block {
-                true => yaml::document(&added.into()),
-                false => added.iter().map(line).collect(),
-            };
-            match gap.checked_sub(1) {
-                Some(before) => self.insert_after(place, &members[before], &added.into(), block),
-                None => self.insert_first(place, members[0].start, &added.into(), &block),
+        let neighbour = items.last().filter(|_| !wanted.is_empty())?;
+        let (members, pairs) = (self.members(place)?, paired(items, wanted));
+        let (mut kept, mut next) = (vec![false; items.len()], 0);
+        for (item, value) in pairs.into_iter().chain([(items.len(), wanted.len())]) {
+            if value > next {
+                let added = &wanted[next..value];
+                let block = self.items_like(items[..item].last().unwrap_or(neighbour), added);
+                self.splices
+                    .extend(members.insert(item, &added.into(), &block));
+            }
+            if let Some(node) = items.get(item) {
+                self.reconcile(self.inside(place, node, Slot::Item), &wanted[value])?;
+                (kept[item], next) = (true, value + 1);
             }
         }
-        let survives = |at| at < gap || at >= items.len() - tail;
-        let kept: Vec<bool> = (0..items.len()).map(survives).collect();
-        self.remove(place, &members, &kept);
+        self.splices.extend(members.remove(&kept));
         Some(())
     }
 
-    fn entry_end(&self, entry: &Entry) -> usize {
-        let colon = self.source.after_colon(&entry.key_span);
-        match colon {
-            Some(colon) if entry.value.span.is_empty() => colon,
-            _ => self.source.end(&entry.value),
+    /// New items take the style of their neighbour.
+    fn items_like(&self, neighbour: &Node, added: &[Value]) -> String {
+        let line = |value| format!("- {}\n", yaml::inline(value));
+        match neighbour.entries().is_empty() || self.source.starts_with(neighbour, &['{']) {
+            true => added.iter().map(line).collect(),
+            false => yaml::document(&added.into()),
         }
     }
 
-    /// The members of `added` without their brackets, and the separator that suits `neighbour`.
-    fn flow_members(&self, added: &Value, neighbour: usize) -> (String, String) {
-        let source = self.source;
-        let separator = match source.starts_line(neighbour) {
-            true => format!(
-                ",{}{}",
-                source.newline,
-                " ".repeat(source.column(neighbour))
-            ),
-            false => ", ".to_owned(),
+    /// None for what is no collection of its own.
+    fn members(&self, place: Place) -> Option<Members<'s>> {
+        let (source, is_flow) = (self.source, self.is_flow(place));
+        let entry = |entry: &Entry| {
+            let colon = source.after_colon(&entry.key_span);
+            let colon = colon.filter(|_| entry.value.span.is_empty());
+            Some(entry.key_span.start..colon.unwrap_or_else(|| source.end(&entry.value)))
         };
-        let pair = |(key, value): (&String, &Value)| {
-            format!("{}: {}", source.inline(&json!(key)), source.inline(value))
-        };
-        let pairs = added.as_object().into_iter().flatten().map(pair);
-        let items = added.as_array().into_iter().flatten();
-        let members: Vec<String> = pairs.chain(items.map(|v| source.inline(v))).collect();
-        (members.join(&separator), separator)
-    }
-
-    fn insert_after(&mut self, parent: Place, member: &Span, added: &Value, block: String) {
-        self.splices.push(if self.is_flow(parent) {
-            let (members, separator) = self.flow_members(added, member.start);
-            (member.end..member.end, separator + &members)
-        } else {
-            let column = self.source.column(member.start);
-            self.source.below(member.end, &block, column)
-        });
-    }
-
-    fn insert_first(&mut self, parent: Place, start: usize, added: &Value, block: &str) {
-        let text = if self.is_flow(parent) {
-            let (members, separator) = self.flow_members(added, start);
-            members + &separator
-        } else {
-            let column = self.source.column(start);
-            let lines = self.source.lines(block, column);
-            [lines.trim_start(), self.source.newline, &" ".repeat(column)].concat()
-        };
-        self.splices.push((start..start, text));
-    }
-
-    /// A member goes with the comment on its own lines. At least one must be kept.
-    fn remove(&mut self, parent: Place, members: &[Span], kept: &[bool]) {
-        let (source, mut next) = (self.source, 0);
-        for run in kept.chunk_by(|a, b| a == b) {
-            let first = next;
-            next += run.len();
-            if run[0] {
-                continue;
-            }
-            let (start, end) = (members[first].start, members[next - 1].end);
-            let span = match members.get(next) {
-                Some(following) if self.is_flow(parent) => start..following.start,
-                None if self.is_flow(parent) => members[first - 1].end..end,
-                _ if source.starts_line(start) => source.line_start(start)..source.next_line(end),
-                // It shares its line with the dash of a list's item.
-                _ => start..source.next_word(source.line_end(end)),
+        let item = |item: &Node| {
+            let start = if is_flow {
+                item.span.start
+            } else {
+                source.dash(item)?
             };
-            self.splices.push((span, String::new()));
+            Some(start..source.end(item))
+        };
+        if source.starts_with(place.node, &['*']) {
+            return None;
         }
+        let spans = (own_entries(place.node).map(entry)).chain(place.node.items().iter().map(item));
+        let spans: Vec<Span> = spans.collect::<Option<_>>()?;
+        (!spans.is_empty()).then_some(Members {
+            source,
+            spans,
+            is_flow,
+        })
     }
 
     fn replace(&mut self, place: Place, wanted: &Value) -> Option<()> {
         let (source, node) = (self.source, place.node);
-        let (start, end) = (node.span.start, source.end(node));
-        let inline = source.inline(wanted);
+        let members = self.members(place);
+        let comments = members
+            .iter()
+            .flat_map(|members| members.loose_comments(node));
+        let mut comments: Vec<&str> = comments.collect();
+        let is_block = members.as_ref().is_some_and(|members| !members.is_flow);
+        let (mut end, line_end) = (source.end(node), source.line_end(source.end(node)));
+        let rest = source.text[end..line_end].trim_start();
+        if is_block {
+            end = line_end;
+        } else if rest.starts_with('#') && !comments.is_empty() {
+            // It follows the closing bracket, and so stays after the others.
+            comments.push(rest);
+            end = line_end;
+        }
+        let (inline, mut column) = (source.inline(wanted), source.indentation(node.span.start));
         match place.slot {
-            Slot::Key(key) => return self.replace_entry(place, key, wanted),
+            Slot::Key(key) => {
+                let (colon, is_taller) = self.replace_entry(place, key, end, is_block, wanted)?;
+                if is_block {
+                    comments.splice(
+                        ..0,
+                        source.comments(source.line_end(colon)..members?.spans[0].start),
+                    );
+                }
+                // Further in, a comment would become part of a block of text.
+                column = if is_taller {
+                    source.column(key.start)
+                } else {
+                    column
+                };
+            }
             Slot::Root if node.is_null() => {
                 let end = source.text.trim_end().len();
                 let lines = source.lines(&yaml::document(wanted), 0) + source.newline;
@@ -286,40 +263,95 @@ impl Writer<'_> {
             }
             Slot::Item if !place.in_flow => {
                 let dash = source.dash(node)?;
+                comments.splice(..0, source.comments(dash..node.span.start));
                 self.splices.push((dash..end, format!("- {inline}")));
             }
-            Slot::Root | Slot::Item => self.splices.push((start..end, inline)),
+            Slot::Root | Slot::Item => self.splices.push((node.span.start..end, inline)),
+        }
+        if !comments.is_empty() {
+            let below = source.line_end(end);
+            self.splices
+                .push((below..below, source.lines(&comments.join("\n"), column)));
         }
         Some(())
     }
 
-    fn replace_entry(&mut self, place: Place, key: &Span, wanted: &Value) -> Option<()> {
+    /// Gives the offset after the colon, and whether the new value goes on below its key.
+    fn replace_entry(
+        &mut self,
+        place: Place,
+        key: &Span,
+        end: usize,
+        is_block: bool,
+        wanted: &Value,
+    ) -> Option<(usize, bool)> {
         let (source, node) = (self.source, place.node);
-        let colon = source.after_colon(key)?;
-        let spelt = match place.in_flow {
-            true => format!("k: {}", source.inline(wanted)),
-            false => yaml::document(&json!({"k": wanted})),
+        let (colon, column) = (source.after_colon(key)?, source.column(key.start));
+        let end = if node.span.is_empty() { colon } else { end };
+        // A block of text would take in a comment that stands further in below it.
+        let has_footer = source.footer_end(end, column) > source.line_end(end);
+        let spelt = match wanted {
+            _ if place.in_flow || has_footer && !wanted.is_null() => {
+                format!("k: {}", source.inline(wanted))
+            }
+            Value::Null => "k:".to_owned(),
+            _ => yaml::document(&json!({"k": wanted})),
         };
         let spelt = spelt.strip_prefix("k:")?;
         let (head, below) = spelt.split_once('\n').unwrap_or((spelt, ""));
         let gap = source.text.get(colon..node.span.start).unwrap_or("!");
-        let end = match node.span.is_empty() {
-            true => colon,
-            false => source.end(node),
-        };
-        // Alignment and an anchor between the colon and the value stay.
-        let keeps_gap =
-            end > colon && !gap.is_empty() && !gap.contains(['\n', '\r', '!', '|', '>']);
-        self.splices.push(match keeps_gap && !head.is_empty() {
-            true => (node.span.start..end, head.trim_start().to_owned()),
-            false => (colon..end, head.to_owned()),
-        });
+        let key_line_end = source.line_end(colon);
+        if is_block || end > key_line_end && gap.contains(['|', '>']) {
+            // The comment on the key's own line stays there.
+            let rest = &source.text[colon..key_line_end];
+            let marks = rest
+                .split_once(" #")
+                .map_or(rest, |(marks, _)| marks)
+                .trim_end();
+            self.splices
+                .push((colon..colon + marks.len(), head.to_owned()));
+            self.splices.push((key_line_end..end, String::new()));
+        } else if end > colon
+            && !gap.is_empty()
+            && !gap.contains('!')
+            && !head.is_empty()
+            && (below.is_empty() || !gap.contains('\n'))
+        {
+            // Alignment, comments and an anchor between the colon and the value stay.
+            self.splices
+                .push((node.span.start..end, head.trim_start().to_owned()));
+        } else {
+            self.splices.push((colon..end, head.to_owned()));
+        }
         if !below.is_empty() {
-            let column = source.column(key.start);
             self.splices.push(source.below(end, below, column));
         }
-        Some(())
+        Some((colon, !below.is_empty()))
     }
+}
+
+/// Which item becomes which value. Items are only taken out, or only put in, and equal ones are sought first.
+fn paired(items: &[Node], wanted: &[Value]) -> Vec<(usize, usize)> {
+    let from_end = items.iter().rev().zip(wanted.iter().rev());
+    let is_same = |(item, value): &(&Node, &Value)| says(item, value);
+    let head = items.iter().zip(wanted).take_while(is_same).count();
+    let most = items.len().min(wanted.len()) - head;
+    let tail = from_end.take(most).take_while(is_same).count();
+    let (mut pairs, mut item, mut value) = (Vec::new(), 0, 0);
+    while item < items.len() && value < wanted.len() {
+        let (items_left, values_left) = (items.len() - item, wanted.len() - value);
+        let surplus = items_left.abs_diff(values_left);
+        let is_removal = items_left > values_left;
+        let skipped = match is_removal {
+            _ if items_left.min(values_left) == tail => Some(surplus),
+            true => (0..=surplus).find(|more| says(&items[item + more], &wanted[value])),
+            false => (0..=surplus).find(|more| says(&items[item], &wanted[value + more])),
+        };
+        *(if is_removal { &mut item } else { &mut value }) += skipped.unwrap_or(0);
+        pairs.push((item, value));
+        (item, value) = (item + 1, value + 1);
+    }
+    pairs
 }
 
 /// The entries written in the map itself. Those that `<<` merged in follow them in the tree.

@@ -119,6 +119,49 @@ impl<'a> Source<'a> {
         before.is_empty() || before.ends_with(['\n', '\r'])
     }
 
+    pub fn indentation(&self, offset: usize) -> usize {
+        let before = self.before(offset);
+        before.len() - before.trim_start_matches(' ').len()
+    }
+
+    /// The comments in a stretch that holds no value.
+    pub fn comments(&self, gap: Span) -> impl Iterator<Item = &'a str> + use<'a> {
+        let lines = self.text.get(gap).unwrap_or_default().lines();
+        lines.filter_map(|line| Some(&line[line.find('#')?..]))
+    }
+
+    /// The start of the comments right above a line, which introduce it.
+    pub fn heading_start(&self, offset: usize) -> usize {
+        let mut start = self.line_start(offset);
+        while let Some(end) = start.checked_sub(self.newline.len())
+            && self.before(end).trim_start().starts_with('#')
+        {
+            start = self.line_start(end);
+        }
+        start
+    }
+
+    /// The end of a line, or of the comments below it that stand further in than `column`, and so belong to it.
+    pub fn footer_end(&self, offset: usize, column: usize) -> usize {
+        let mut end = self.line_end(offset);
+        loop {
+            let next = self.next_word(end);
+            if !self.text[next..].starts_with('#') || self.column(next) <= column {
+                return end;
+            }
+            end = self.line_end(next);
+        }
+    }
+
+    /// The comma that follows a member within brackets.
+    pub fn comma_after(&self, end: usize) -> Option<usize> {
+        let mut next = self.next_word(end);
+        while self.text[next..].starts_with('#') {
+            next = self.next_word(self.line_end(next));
+        }
+        self.text[next..].starts_with(',').then_some(next)
+    }
+
     /// The offset after the colon that follows a key.
     pub fn after_colon(&self, key: &Span) -> Option<usize> {
         let colon = self.next_word(key.end);

@@ -65,6 +65,21 @@ fn a_removal_takes_only_its_own_lines() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn comments_stay_with_their_members() {
+    let flow = "l: [ # 0\n  a, # 1\n  # above b\n  b # 2\n]\n";
+    check(flow, remove("l[0]"), "l: [ # 0\n  # above b\n  b # 2\n]\n");
+    check(flow, remove("l[1]"), "l: [ # 0\n  a # 1\n  # above b\n]\n");
+    check(flow, set("l[2]", json!("c")), "l: [ # 0\n  a, # 1\n  # above b\n  b, # 2\n  c\n]\n");
+    let block = "l: # 0\n  # above a\n  - a # 1\n  # above b\n  - b # 2\n  - c # 3\n  - d # 4\n";
+    check(block, set("l", json!(["b", "d"])), "l: # 0\n  # above a\n  # above b\n  - b # 2\n  - d # 4\n");
+    check(block, set("l", json!([])), "l: [] # 0\n  # above a\n  # above b\n");
+    check(block, set("l", Value::Null), "l: # 0\n  # above a\n  # above b\n");
+    check("l:\n# above b\n- b\n", set("l", json!(["a", "b"])), "l:\n- a\n# above b\n- b\n");
+    check("l:\n- a: 1\n  # b: 2\n", set("l[1]", json!({"a": 2})), "l:\n- a: 1\n  # b: 2\n- a: 2\n");
+}
+
+#[test]
 fn a_renamed_key_keeps_its_place_and_comment() {
     let rename = Edit::Rename(path("a"), "c".into());
     check("a: 1.30 # x\nb: 2\n", rename, "c: 1.30 # x\nb: 2\n");
@@ -207,6 +222,146 @@ proptest! {
             text = edited.unwrap();
             prop_assert_eq!(read(&text), expected, "{:?} gave\n{}", edit, text);
             prop_assert_eq!(text.starts_with("# top"), layout.starts_with("# top"));
+        }
+    }
+}
+
+/// Every value differs from every other, so that an item is known by what it says.
+const COMMENTED: &str = "# top
+name: demo # 1
+# 2
+ranges: # 3
+  # 4
+  - 10.1.0.0/16 # 5
+  # 6
+  - fd00::/56 # 7
+one:
+# 8
+- only # 9
+note: | # 10
+  text
+gates: { # 11
+  A: 1, # 12
+  # 13
+  B: [x, z], C: 3, # 14
+  D: [ # 15
+    p, # 16
+    q # 17
+    # 18
+  ]
+} # 19
+nodes:
+  # 20
+  - {name: a, roles: [r, s]} # 21
+
+  # 22
+  - name: b # 23
+    # 24
+    taints:
+      - key: k # 25
+        effect: e # 26
+      # 27
+      - t # 28
+    # 29
+  - # 30
+    name: c
+# end
+";
+
+/// Each value's path, and the lines on which it stands.
+fn lines_of_values(text: &str) -> Vec<(Path, std::ops::RangeInclusive<usize>)> {
+    let root = text::parse(text).unwrap();
+    let line = |offset| text::position(text, offset).0;
+    let mut all = Vec::new();
+    paths(&root, &Path::root(), &mut all);
+    let extent = |path: Path| {
+        let (node, source) = (root.at(&path)?, Source::new(text));
+        let (last, parent) = path.segments().split_last()?;
+        let siblings = root.at(&parent.into())?;
+        let start = match last {
+            Segment::Key(key) => {
+                siblings
+                    .entries()
+                    .iter()
+                    .find(|entry| entry.key == *key)?
+                    .key_span
+                    .start
+            }
+            Segment::Index(_) if source.starts_with(siblings, &['[']) => node.span.start,
+            Segment::Index(_) => source.dash(node)?,
+        };
+        Some((path, line(start)..=line(source.end(node).max(start))))
+    };
+    all.into_iter().filter_map(extent).collect()
+}
+
+/// Each comment, its line, and the values that start on that line.
+fn comments(text: &str) -> Vec<(String, usize, Vec<Path>)> {
+    let values = lines_of_values(text);
+    let comment = |(line, words): (usize, &str)| {
+        let here = values.iter().filter(|(_, lines)| *lines.start() == line);
+        Some((
+            words.split_once("# ")?.1.to_owned(),
+            line,
+            here.map(|(path, _)| path.clone()).collect(),
+        ))
+    };
+    (1..).zip(text.lines()).filter_map(comment).collect()
+}
+
+/// Where the value at `path` is once `removed` has gone.
+fn after_removal(path: &Path, removed: &Path) -> Path {
+    let (mut segments, depth) = (path.segments().to_vec(), removed.segments().len() - 1);
+    if path.starts_with(&removed.segments()[..depth].into())
+        && let (Some(Segment::Index(index)), Segment::Index(gone)) =
+            (segments.get_mut(depth), &removed.segments()[depth])
+    {
+        *index -= usize::from(*index > *gone);
+    }
+    segments[..].into()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn every_comment_that_is_not_on_a_removed_value_stands_where_it_stood(
+        steps in prop::collection::vec((any::<Index>(), 0..8_usize), 1..5),
+    ) {
+        let mut text = COMMENTED.to_owned();
+        for (step, (choice, shape)) in steps.into_iter().enumerate() {
+            let (mut candidates, word) = (Vec::new(), format!("new{step}"));
+            paths(&text::parse(&text).unwrap(), &Path::root(), &mut candidates);
+            let at = choice.get(&candidates);
+            let shapes = [json!(word), json!(format!("{word}\nlines\n")), json!([word]), json!({&word: 1}), json!([]), Value::Null];
+            let edit = shapes.get(shape).map_or(Edit::Remove(at.clone()), |value| Edit::Set(at.clone(), value.clone()));
+            let edited = apply(&text, std::slice::from_ref(&edit));
+            prop_assert!(edited.is_ok(), "{:?} in\n{}", edit, text);
+            let edited = edited.unwrap();
+
+            let is_removal = matches!(edit, Edit::Remove(_));
+            let is_gone = |path: &Path| path.starts_with(at) && (is_removal || path != at);
+            let gone = Vec::from_iter(lines_of_values(&text).into_iter().filter(|(path, _)| is_gone(path)));
+            let mut found = comments(&edited).into_iter();
+            for (words, line, beside) in comments(&text) {
+                if gone.iter().any(|(_, lines)| lines.contains(&line)) {
+                    continue;
+                }
+                let same = found.find(|(other, ..)| *other == words);
+                prop_assert!(same.is_some(), "{:?} lost or reordered `# {}`:\n{}\n{}", edit, words, text, edited);
+                let now_beside = same.unwrap().2;
+                let moved = |path: &Path| if is_removal { after_removal(path, at) } else { path.clone() };
+                // Brackets that opened on a line of their own may have gone, and with them the comment's line.
+                let stays = |path: &Path| now_beside.contains(&moved(path)) || now_beside.is_empty() && (at.starts_with(path) || path.starts_with(at));
+                prop_assert!(beside.iter().all(stays), "{:?} moved `# {}`:\n{}\n{}", edit, words, text, edited);
+                prop_assert!(!beside.is_empty() || now_beside.iter().all(|path| path.starts_with(at)), "{:?} moved `# {}`:\n{}\n{}", edit, words, text, edited);
+            }
+            text = edited;
         }
     }
 }

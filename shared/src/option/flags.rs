@@ -1,9 +1,9 @@
 //! `extraOpts` in all its forms, parsed into flags: a pasted command line, a list or a map.
 
-use super::{Flags, Rejection};
+use super::{Flags, Rejection, format::refuse_zero_width};
 use crate::{
     diagnostic::{Code, quoted},
-    text::{Kind, Node},
+    text::{Kind, Node, invisible},
 };
 use serde_json::Value;
 
@@ -139,6 +139,11 @@ fn add(flags: &mut Flags, name: &str, value: &str) -> Result<(), Rejection> {
             format!("{} is not the name of a flag", quoted(name)),
             "Write `--name=value`.",
         ));
+    }
+    refuse_zero_width(value).map_err(|rejection| rejection.corrected(None))?;
+    if value.contains("\u{a0}-") {
+        let message = format!("a non-breaking space joins `--{name}` to the next flag");
+        return Err(rejection(message, invisible::ADVICE));
     }
     if value.contains('\0') {
         return Err(rejection(

@@ -4,6 +4,8 @@ use super::{Url, ssh};
 use crate::{
     diagnostic::{Code, quoted},
     release::{self, Version},
+    text::invisible,
+    value,
 };
 use ipnet::IpNet;
 use std::net::IpAddr;
@@ -12,6 +14,8 @@ use std::net::IpAddr;
 pub enum Format {
     /// Any one line.
     Line,
+    /// One line, in which a space at either end counts.
+    Prefix,
     /// Any number of lines.
     Lines,
     /// `KEY=VALUE` with commas between them, which may also be written as a map.
@@ -32,6 +36,14 @@ pub enum Format {
     Credential,
     /// An HTTP or HTTPS URL.
     Url,
+    /// An HTTP or HTTPS URL that is compared letter for letter, and so stays as it is written.
+    Issuer,
+    /// An HTTP proxy, whose scheme may be left out.
+    Proxy,
+    /// Names and ranges with commas or spaces between them, as in `no_proxy`.
+    Bypass,
+    /// A folder of the host, or `[user@]host:folder`.
+    Destination,
     /// A server, with HTTPS and this port unless it says otherwise.
     Endpoint(u16),
     /// A Unix socket, as `unix:///path`.
@@ -100,14 +112,28 @@ pub(super) fn refuse_curly_quotes(text: &str) -> Result<(), Rejection> {
     Err(rejection.corrected(Some(text.trim_matches(CURLY_QUOTES).to_owned())))
 }
 
+pub(super) fn refuse_zero_width(text: &str) -> Result<(), Rejection> {
+    let Some(name) = text
+        .chars()
+        .filter(|c| invisible::has_no_width(*c))
+        .find_map(invisible::name)
+    else {
+        return Ok(());
+    };
+    let rejection = Rejection::invalid(format!("this holds {name}"), invisible::ADVICE);
+    Err(rejection.corrected(Some(text.replace(invisible::has_no_width, ""))))
+}
+
 impl Format {
     pub fn read(self, text: &str) -> Read {
-        let text = if self == Self::Lines {
-            text
-        } else {
-            text.trim()
+        let text = match self {
+            Self::Lines | Self::Prefix => text,
+            _ => text.trim(),
         };
         refuse_curly_quotes(text)?;
+        if self != Self::Lines {
+            refuse_zero_width(text)?;
+        }
         let is_layout = |c: char| self == Self::Lines && "\n\t".contains(c);
         if text.contains(|c: char| c.is_control() && !is_layout(c)) {
             let message = format!(
@@ -124,7 +150,7 @@ impl Format {
             )),
         };
         match self {
-            Self::Line | Self::Lines | Self::Pairs => Ok(text.to_owned()),
+            Self::Line | Self::Prefix | Self::Lines | Self::Pairs => Ok(text.to_owned()),
             Self::Word => require(
                 is_word(text, 253),
                 "one word",
@@ -138,6 +164,18 @@ impl Format {
             Self::File => file(text),
             Self::Credential => credential(text),
             Self::Url => url(text, None),
+            Self::Issuer => url(text, None).map(|_| text.to_owned()),
+            Self::Proxy if text.contains("://") => url(text, None),
+            Self::Proxy => url(&format!("http://{text}"), None),
+            Self::Bypass => {
+                let entries = text.split(|c: char| c.is_whitespace() || ",;".contains(c));
+                Ok(value::joined(
+                    entries.filter(|entry| !entry.is_empty()),
+                    ",",
+                ))
+            }
+            Self::Destination if text.starts_with('/') => file(text),
+            Self::Destination => ssh::folder(text),
             Self::Endpoint(port) => url(text, Some(port)),
             Self::Socket => folder(text.strip_prefix("unix://").unwrap_or(text))
                 .map(|path| format!("unix://{path}")),

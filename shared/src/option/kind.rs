@@ -193,7 +193,7 @@ impl Kind {
 
 fn describe_format(format: Format) -> &'static str {
     match format {
-        Format::Line | Format::Lines => "text",
+        Format::Line | Format::Prefix | Format::Lines | Format::Bypass => "text",
         Format::Pairs => "`key=value` pairs, or a map",
         Format::Word => "word",
         Format::Name => "DNS name",
@@ -203,7 +203,8 @@ fn describe_format(format: Format) -> &'static str {
         Format::Folder => "folder",
         Format::File => "path",
         Format::Credential => "path or `secrets/user/NAME`",
-        Format::Url | Format::Endpoint(_) => "URL",
+        Format::Url | Format::Issuer | Format::Proxy | Format::Endpoint(_) => "URL",
+        Format::Destination => "folder or `[user@]host:folder`",
         Format::Socket => "socket",
         Format::Version | Format::Release => "version",
         Format::Image => "image",

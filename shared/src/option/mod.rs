@@ -42,6 +42,10 @@ pub struct Spec {
     pub basic: bool,
     /// Saved descriptions spell it out, so that a new default cannot change their meaning.
     pub pinned: bool,
+    /// Clients reach any of the hosts that run its component, so all of those need the same value.
+    pub alike: bool,
+    /// Whether it has an effect on a host that does not run its component.
+    pub also_used: fn(Host) -> bool,
     read_default: OnceLock<Value>,
 }
 
@@ -124,6 +128,8 @@ impl<T: Typed> Opt<T> {
             sensitive: false,
             basic: false,
             pinned: false,
+            alike: false,
+            also_used: |_| false,
             read_default: OnceLock::new(),
         };
         let value = PhantomData;
@@ -177,6 +183,16 @@ impl<T: Typed> Opt<T> {
 
     pub const fn basic(mut self) -> Self {
         self.spec.basic = true;
+        self
+    }
+
+    pub const fn alike(mut self) -> Self {
+        self.spec.alike = true;
+        self
+    }
+
+    pub const fn also_used(mut self, on: fn(Host) -> bool) -> Self {
+        self.spec.also_used = on;
         self
     }
 

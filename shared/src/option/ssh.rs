@@ -63,3 +63,20 @@ pub fn jump_host(text: &str) -> Result<String, Rejection> {
     let help = "Write it as `ops@bastion.example.net:2222`. All else belongs in `~/.ssh/config`.";
     read().ok_or_else(|| rejection(text, "a jump host", help))
 }
+
+/// `[user@]host:folder`, where a folder that does not start with `/` lies in the user's home.
+pub fn folder(text: &str) -> Result<String, Rejection> {
+    let read = || {
+        let (place, folder) = text.rsplit_once(':')?;
+        let is_bare_ipv6 = place.contains(':') && !place.ends_with(']');
+        let place = jump_host(place).ok().filter(|_| !is_bare_ipv6)?;
+        let folder = match folder.strip_prefix("~/").unwrap_or(folder) {
+            "" | "~" => ".",
+            folder => folder,
+        };
+        (!folder.starts_with(['-', '~']) && !folder.starts_with("//"))
+            .then(|| format!("{place}:{folder}"))
+    };
+    let help = "Write `/mnt/backup/etcd` or `backup@nas.example.net:/srv/etcd`. A port belongs in root's `~/.ssh/config`.";
+    read().ok_or_else(|| rejection(text, "a folder, here or where SSH reaches", help))
+}

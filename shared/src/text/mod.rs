@@ -1,6 +1,7 @@
 //! From bytes to a tree of values that remember where they were written.
 
 mod encoding;
+pub mod invisible;
 mod json_comment;
 mod node;
 mod parse;

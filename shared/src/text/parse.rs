@@ -1,6 +1,6 @@
 //! YAML (and so JSON) to [`Node`]s, with aliases and merge keys expanded within the limits.
 
-use super::{Entry, Kind, Node, Span, encoding::too_large, json_comment};
+use super::{Entry, Kind, Node, Span, encoding::too_large, invisible, json_comment};
 use crate::{
     diagnostic::{Code, Diagnostic},
     limits::{self, Room},
@@ -274,10 +274,21 @@ fn too_deep() -> Diagnostic {
         .help("Look for brackets or indentation that never close.")
 }
 
+fn fence(text: &str) -> Option<usize> {
+    let marks = text.match_indices("```").chain(text.match_indices("~~~"));
+    marks
+        .map(|(at, _)| at)
+        .find(|at| text[..*at].trim().is_empty() || text[..*at].ends_with('\n'))
+}
+
 fn syntax_error(text: &str, error: &ScanError) -> Diagnostic {
     let offset = error.marker().byte_offset().unwrap_or(0);
     let line = text.lines().nth(error.marker().line().saturating_sub(1));
     let line = line.unwrap_or_default();
+    let line_end = text
+        .get(offset..)
+        .and_then(|rest| rest.find('\n'))
+        .map_or(text.len(), |end| offset + end);
     let indentation = &line[..line.len() - line.trim_start().len()];
     let syntax = |message: &str, help: &str| Diagnostic::error(Code::Syntax, message).help(help);
     let problem = if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
@@ -287,20 +298,12 @@ fn syntax_error(text: &str, error: &ScanError) -> Diagnostic {
             "this line is indented with a tab",
             "Indent with spaces: YAML does not allow tabs there.",
         )
-    } else if text.trim_start().starts_with("```") {
-        syntax(
-            "the text starts with a Markdown fence",
-            "Remove the lines of backticks before and after the description.",
-        )
-    } else if let Some(at) = text.get(..offset).and_then(|before| before.find(":\u{a0}")) {
-        // The key and its value are read as one word, so the error shows only further on.
-        let help = "Retype the space after the colon: it came from a web page or a word processor.";
-        return syntax("a non-breaking space follows this colon", help).span(at..at);
-    } else if line.contains('\u{a0}') {
-        syntax(
-            "this line holds a non-breaking space",
-            "Retype its spaces: they came from a web page or a word processor.",
-        )
+    } else if let Some(at) = fence(text) {
+        let help = "Remove the lines of backticks, and all that stands outside them.";
+        return syntax("this line is a Markdown fence", help).span(at..at);
+    } else if let Some((span, name)) = invisible::find(text, 0..line_end) {
+        // It joins words that belong apart, so the error may show only further on.
+        return syntax(&format!("this line holds {name}"), invisible::ADVICE).span(span);
     } else if line.contains(['“', '”', '‘', '’']) {
         syntax(
             "this line holds curly quotes",

@@ -4,6 +4,7 @@
 mod generated;
 mod input;
 mod layers;
+mod meaning;
 mod pki;
 mod plan;
 mod refusals;

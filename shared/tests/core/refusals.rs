@@ -178,7 +178,7 @@ fn nodes_at_fault() {
         (
             "name: W1, address: 192.168.1.22, roles: worker",
             "error duplicate-name nodes[2].name",
-            "nodes[1]",
+            "192.168.1.21",
         ),
         (
             "name: w2, address: 192.168.1.21, roles: worker",

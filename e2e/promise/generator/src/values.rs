@@ -160,7 +160,15 @@ impl Sampler {
             ],
             Format::Folder => return format!("/srv/{}/{key}", self.dice.count(1, 2)),
             Format::File | Format::Credential => return format!("/srv/own/{}", own_file(key)),
-            Format::Url => &[
+            Format::Prefix => &["oidc:", "oidc: ", "-"],
+            Format::Proxy => &["proxy.example.net:3128", "http://192.168.1.200:3128"],
+            Format::Bypass => &["a.example.net b.example.net", ".example.net,10.0.0.0/8"],
+            Format::Destination => &[
+                "/srv/NAS Backup",
+                "backup@nas:etcd",
+                "backup@[fd00::5]:/srv",
+            ],
+            Format::Url | Format::Issuer => &[
                 "https://example.net",
                 "https://example.net:8443/a%20b",
                 "http://example.net:3128",

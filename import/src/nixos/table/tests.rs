@@ -28,7 +28,7 @@ fn section(group: &Group) -> String {
             Becomes(key, "") => format!("`{key}`"),
             Becomes(key, note) => format!("`{key}`: {note}"),
             ByHand(key, note) => format!("`{key}`, not imported: {note}"),
-            Implied(note) | Needless(note) => format!("None: {note}"),
+            Implied(note) | Needless(note) | OfHost(note) => format!("None: {note}"),
         };
         text += &format!("| {} | {counterpart} |\n", listed(names));
     }
@@ -57,7 +57,7 @@ fn every_counterpart_is_an_option() {
             Some(Becomes(key, _) | ByHand(key, _)) => {
                 assert!(key == ROLES || option::find(key).is_some(), "{name}: {key}")
             }
-            Some(Implied(_) | Needless(_)) => {}
+            Some(Implied(_) | Needless(_) | OfHost(_)) => {}
             None => panic!("{name} has no namesake"),
         }
     }

@@ -1,4 +1,4 @@
-use super::{options::*, uses_authorizer};
+use super::{AUDIT_POLICY_FILE, options::*, uses_authorizer};
 use crate::components::{cni, prelude::*, proxy};
 
 pub fn cluster(cluster: &Cluster, report: &mut Report) {
@@ -114,6 +114,16 @@ pub fn host(host: Host, report: &mut Report) {
             problem
                 .at(host.path(&AUDIT_POLICY))
                 .help("Set `apiserver.audit.enable: true`."),
+        );
+    }
+    let ours = format!("{CONFIG_DIR}/{AUDIT_POLICY_FILE}");
+    if host.get(&AUDIT) && host.value(&EXTRA_OPTS.spec)["audit-policy-file"] == ours {
+        let message = format!("kubeloom writes its own policy to {ours}, in the place of yours");
+        let problem = Diagnostic::warning(Code::ConflictingOptions, message);
+        report.add(
+            problem
+                .at(host.entry_path(&EXTRA_OPTS, "audit-policy-file"))
+                .help("Remove this flag, and put your policy into `apiserver.audit.policy`."),
         );
     }
     let is_external = host.get(&general::POD_NETWORK) == "external";

@@ -9,7 +9,7 @@ pub static COMPONENT: Component = Component {
     service: NAME,
     title: "API server",
     options: OPTIONS,
-    runs_on: |host| host.get(&ENABLE),
+    runs_on,
     ports: |host| {
         vec![Port::tcp(
             host,
@@ -26,8 +26,13 @@ pub static COMPONENT: Component = Component {
 };
 
 pub const NAME: &str = "kube-apiserver";
+const AUDIT_POLICY_FILE: &str = "audit-policy.yaml";
 const KUBELET_CLIENT: &str = "kube-apiserver-kubelet-client";
 const FRONT_PROXY_CLIENT: &str = "front-proxy-client";
+
+pub fn runs_on(host: Host) -> bool {
+    host.get(&ENABLE)
+}
 
 pub fn uses_rbac(cluster: &Cluster) -> bool {
     uses_authorizer(cluster, "RBAC")
@@ -202,7 +207,7 @@ fn audit(host: Host, service: &mut Service, flags: &mut Arguments) {
     flags
         .set(
             "audit-policy-file",
-            service.config("audit-policy.yaml", Body::Yaml(policy)),
+            service.config(AUDIT_POLICY_FILE, Body::Yaml(policy)),
         )
         .set("audit-log-path", format!("{folder}/audit.log"));
     service.writes_to(folder, 0o750);

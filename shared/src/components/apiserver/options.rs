@@ -35,23 +35,23 @@ service_options! {
     /// More names and addresses by which clients reach the API, for its certificate.
     EXTRA_SANS: Vec<String> = ("apiserver.extraSANs", Kind::List(&Kind::Text(Format::San)));
     /// Whether pods may ask to be privileged. Most CNI and storage plugins do.
-    ALLOW_PRIVILEGED: bool = ("apiserver.allowPrivileged", Kind::Bool).default("true").flag("allow-privileged");
+    ALLOW_PRIVILEGED: bool = ("apiserver.allowPrivileged", Kind::Bool).default("true").flag("allow-privileged").alike();
     /// The authorizers to ask, in order.
     AUTHORIZATION_MODE: Vec<String> = ("apiserver.authorizationMode", Kind::List(&Kind::Choice(MODES)))
         .default("Node, RBAC").flag("authorization-mode").cluster_wide().sensitive();
     /// The rules for ABAC: each a Policy object, or just its `spec`.
     AUTHORIZATION_POLICY: Vec<Value> = ("apiserver.authorizationPolicy", Kind::List(&Kind::Object)).cluster_wide().sensitive();
     /// The kubeconfig of the service that the Webhook authorizer asks.
-    WEBHOOK_CONFIG: Option<Credential> = ("apiserver.webhookConfig", Kind::CREDENTIAL).flag("authorization-webhook-config-file").sensitive();
+    WEBHOOK_CONFIG: Option<Credential> = ("apiserver.webhookConfig", Kind::CREDENTIAL).flag("authorization-webhook-config-file").sensitive().alike();
     /// A CSV file of static bearer tokens.
-    TOKEN_AUTH_FILE: Option<Credential> = ("apiserver.tokenAuthFile", Kind::CREDENTIAL).flag("token-auth-file").sensitive();
+    TOKEN_AUTH_FILE: Option<Credential> = ("apiserver.tokenAuthFile", Kind::CREDENTIAL).flag("token-auth-file").sensitive().alike();
     /// Admission plugins to turn on, beyond those that Kubernetes turns on itself.
     ENABLE_ADMISSION_PLUGINS: Vec<String> = ("apiserver.enableAdmissionPlugins", Kind::List(&Kind::WORD))
-        .default("NodeRestriction").flag("enable-admission-plugins").sensitive();
+        .default("NodeRestriction").flag("enable-admission-plugins").sensitive().alike();
     /// Admission plugins to turn off.
-    DISABLE_ADMISSION_PLUGINS: Vec<String> = ("apiserver.disableAdmissionPlugins", Kind::List(&Kind::WORD)).flag("disable-admission-plugins").sensitive();
+    DISABLE_ADMISSION_PLUGINS: Vec<String> = ("apiserver.disableAdmissionPlugins", Kind::List(&Kind::WORD)).flag("disable-admission-plugins").sensitive().alike();
     /// API groups and versions to turn on or off, as in `api/beta=true`.
-    RUNTIME_CONFIG: Option<String> = ("apiserver.runtimeConfig", Kind::Text(Format::Pairs)).flag("runtime-config");
+    RUNTIME_CONFIG: Option<String> = ("apiserver.runtimeConfig", Kind::Text(Format::Pairs)).flag("runtime-config").alike();
     /// The first port that NodePort Services may take.
     FIRST_NODE_PORT: u16 = ("apiserver.nodePorts.first", Kind::PORT).default("30000").cluster_wide();
     /// The last port that NodePort Services may take.
@@ -62,10 +62,11 @@ service_options! {
     /// The audiences that the API accepts in a token. Unset, it accepts the issuer.
     API_AUDIENCES: Vec<String> = ("apiserver.apiAudiences", Kind::List(&Kind::LINE)).flag("api-audiences").cluster_wide();
     /// The public keys that verify service accounts' tokens.
-    SERVICE_ACCOUNT_KEY_FILE: Credential = ("apiserver.serviceAccountKeyFile", Kind::CREDENTIAL).issued("service-account.pub").flag("service-account-key-file").sensitive();
+    SERVICE_ACCOUNT_KEY_FILE: Credential = ("apiserver.serviceAccountKeyFile", Kind::CREDENTIAL).issued("service-account.pub").flag("service-account-key-file").sensitive().alike();
     /// The key that signs service accounts' tokens.
     SERVICE_ACCOUNT_SIGNING_KEY_FILE: Credential = ("apiserver.serviceAccountSigningKeyFile", Kind::CREDENTIAL)
-        .issued("service-account.key").flag("service-account-signing-key-file").sensitive();
+        .issued("service-account.key").flag("service-account-signing-key-file").sensitive()
+        .also_used(|host| host.get(&crate::components::controller_manager::ENABLE));
     /// The EncryptionConfiguration by which Secrets are encrypted at rest.
     ENCRYPTION_CONFIG_FILE: Credential = ("apiserver.encryptionConfigFile", Kind::CREDENTIAL)
         .issued("encryption.yaml").flag("encryption-provider-config").cluster_wide().sensitive();
@@ -74,7 +75,7 @@ service_options! {
     /// That certificate's key.
     TLS_KEY_FILE: Credential = ("apiserver.tlsKeyFile", Kind::CREDENTIAL).issued("apiserver.key").flag("tls-private-key-file").sensitive();
     /// The CAs whose client certificates it admits. Every certificate of theirs gets in.
-    CLIENT_CA_FILE: Credential = ("apiserver.clientCaFile", Kind::CREDENTIAL).inherits(&general::CA_FILE).flag("client-ca-file").sensitive();
+    CLIENT_CA_FILE: Credential = ("apiserver.clientCaFile", Kind::CREDENTIAL).inherits(&general::CA_FILE).flag("client-ca-file").sensitive().alike();
     /// The CAs by which it knows kubelets.
     KUBELET_CLIENT_CA_FILE: Credential = ("apiserver.kubeletClientCaFile", Kind::CREDENTIAL).inherits(&general::CA_FILE).flag("kubelet-certificate-authority").sensitive();
     /// The certificate that it shows to kubelets. Its common name must be `kube-apiserver-kubelet-client`.
@@ -91,9 +92,9 @@ service_options! {
     /// That certificate's key.
     PROXY_CLIENT_KEY_FILE: Credential = ("apiserver.proxyClientKeyFile", Kind::CREDENTIAL).issued("front-proxy-client.key").flag("proxy-client-key-file").sensitive();
     /// Whether to keep an audit log of who did what.
-    AUDIT: bool = ("apiserver.audit.enable", Kind::Bool).default("false");
+    AUDIT: bool = ("apiserver.audit.enable", Kind::Bool).default("false").alike();
     /// An audit Policy, over one that logs every request without its body.
-    AUDIT_POLICY: Value = ("apiserver.audit.policy", Kind::Object);
+    AUDIT_POLICY: Value = ("apiserver.audit.policy", Kind::Object).alike();
     /// The folder of the audit log.
     AUDIT_DIRECTORY: String = ("apiserver.audit.directory", Kind::FOLDER).default("/var/log/kubernetes").sensitive();
     /// For how many days old audit logs are kept; 0 for no limit.
@@ -103,17 +104,17 @@ service_options! {
     /// At how many megabytes the audit log is rotated.
     AUDIT_MAX_SIZE: u32 = ("apiserver.audit.maxSize", COUNT).default("100").flag("audit-log-maxsize");
     /// The OpenID Connect provider through which people sign in.
-    OIDC_ISSUER_URL: Option<String> = ("apiserver.oidc.issuerUrl", Kind::URL).flag("oidc-issuer-url").sensitive();
+    OIDC_ISSUER_URL: Option<String> = ("apiserver.oidc.issuerUrl", Kind::Text(Format::Issuer)).flag("oidc-issuer-url").sensitive().alike();
     /// The client that the provider's tokens must be meant for.
-    OIDC_CLIENT_ID: Option<String> = ("apiserver.oidc.clientId", Kind::LINE).flag("oidc-client-id").sensitive();
+    OIDC_CLIENT_ID: Option<String> = ("apiserver.oidc.clientId", Kind::LINE).flag("oidc-client-id").sensitive().alike();
     /// The claim that holds a person's name, if not `sub`.
-    OIDC_USERNAME_CLAIM: Option<String> = ("apiserver.oidc.usernameClaim", Kind::LINE).flag("oidc-username-claim").sensitive();
+    OIDC_USERNAME_CLAIM: Option<String> = ("apiserver.oidc.usernameClaim", Kind::LINE).flag("oidc-username-claim").sensitive().alike();
     /// What to put before people's names, to keep them apart from others.
-    OIDC_USERNAME_PREFIX: Option<String> = ("apiserver.oidc.usernamePrefix", Kind::LINE).flag("oidc-username-prefix").sensitive();
+    OIDC_USERNAME_PREFIX: Option<String> = ("apiserver.oidc.usernamePrefix", Kind::Text(Format::Prefix)).flag("oidc-username-prefix").sensitive().alike();
     /// The claim that holds a person's groups.
-    OIDC_GROUPS_CLAIM: Option<String> = ("apiserver.oidc.groupsClaim", Kind::LINE).flag("oidc-groups-claim").sensitive();
+    OIDC_GROUPS_CLAIM: Option<String> = ("apiserver.oidc.groupsClaim", Kind::LINE).flag("oidc-groups-claim").sensitive().alike();
     /// What to put before groups' names, to keep them apart from others.
-    OIDC_GROUPS_PREFIX: Option<String> = ("apiserver.oidc.groupsPrefix", Kind::LINE).flag("oidc-groups-prefix").sensitive();
+    OIDC_GROUPS_PREFIX: Option<String> = ("apiserver.oidc.groupsPrefix", Kind::Text(Format::Prefix)).flag("oidc-groups-prefix").sensitive().alike();
     /// The CAs by which it knows the provider, if not the host's.
-    OIDC_CA_FILE: Option<Credential> = ("apiserver.oidc.caFile", Kind::CREDENTIAL).flag("oidc-ca-file").sensitive();
+    OIDC_CA_FILE: Option<Credential> = ("apiserver.oidc.caFile", Kind::CREDENTIAL).flag("oidc-ca-file").sensitive().alike();
 }

@@ -36,11 +36,11 @@ service_options! {
     /// The servers of an etcd that you run yourself. kubeloom then runs none.
     SERVERS: Vec<Url> = ("etcd.servers", Kind::List(&Kind::Text(Format::Endpoint(2379)))).cluster_wide().sensitive();
     /// The CAs by which the API server and the members know etcd and its clients.
-    CA_FILE: Credential = ("etcd.caFile", Kind::CREDENTIAL).issued("etcd-ca.crt").sensitive();
+    CA_FILE: Credential = ("etcd.caFile", Kind::CREDENTIAL).issued("etcd-ca.crt").sensitive().also_used(super::apiserver::runs_on);
     /// The certificate that the API server shows to etcd.
-    CERT_FILE: Credential = ("etcd.certFile", Kind::CREDENTIAL).issued("apiserver-etcd-client.crt").sensitive();
+    CERT_FILE: Credential = ("etcd.certFile", Kind::CREDENTIAL).issued("apiserver-etcd-client.crt").sensitive().also_used(super::apiserver::runs_on);
     /// That certificate's key.
-    KEY_FILE: Credential = ("etcd.keyFile", Kind::CREDENTIAL).issued("apiserver-etcd-client.key").sensitive();
+    KEY_FILE: Credential = ("etcd.keyFile", Kind::CREDENTIAL).issued("apiserver-etcd-client.key").sensitive().also_used(super::apiserver::runs_on);
     /// Where a member keeps its data.
     DATA_DIR: String = ("etcd.dataDir", Kind::FOLDER).default("/var/lib/etcd").flag("data-dir").sensitive();
     /// The port for clients.

@@ -5,7 +5,6 @@ pub static COMPONENT: Component = Component {
     title: "etcd snapshots",
     options: OPTIONS,
     runs_on: |host| host.get(&super::ENABLE) && host.get(&ENABLE),
-    check_host,
     build,
     ..Component::EMPTY
 };
@@ -20,28 +19,7 @@ options! {
     /// Where they are saved.
     DIRECTORY: String = ("etcd.snapshots.directory", Kind::FOLDER).default("/var/backups/etcd").sensitive();
     /// A place off the host for a copy: a mounted folder, or `user@host:/folder` that root can reach by SSH.
-    COPY_TO: Option<String> = ("etcd.snapshots.copyTo", Kind::LINE).sensitive();
-}
-
-fn check_host(host: Host, report: &mut Report) {
-    let Some(place) = host.get(&COPY_TO) else {
-        return;
-    };
-    let is_remote = |(login, folder): (&str, &str)| {
-        login.split('@').all(|part| Format::Word.read(part).is_ok())
-            && Format::Folder.read(folder).is_ok()
-    };
-    if Format::Folder.read(&place).is_err() && !place.split_once(':').is_some_and(is_remote) {
-        let problem = Diagnostic::error(
-            Code::InvalidValue,
-            "this is neither a folder nor a place that SSH reaches",
-        );
-        report.add(
-            problem
-                .at(host.path(&COPY_TO))
-                .help("Write `/mnt/backup/etcd` or `backup@nas.example.net:/srv/etcd`."),
-        );
-    }
+    COPY_TO: Option<String> = ("etcd.snapshots.copyTo", Kind::Text(Format::Destination)).sensitive();
 }
 
 fn build(host: Host, out: &mut Artifacts) {

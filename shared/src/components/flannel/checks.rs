@@ -1,5 +1,5 @@
 use super::{
-    BACKEND, DOCKER, ENABLE, EXTRA_NETWORK_CONFIG, EXTRA_OPTS, IFACE, PUBLIC_IP, VERSION,
+    BACKEND, DOCKER, ENABLE, EXTRA_NETWORK_CONFIG, EXTRA_OPTS, IFACE, PORT, PUBLIC_IP, VERSION,
     network_config,
 };
 use crate::{
@@ -14,6 +14,21 @@ fn field<'a>(object: &'a Value, name: &str) -> Option<(&'a String, &'a Value)> {
 }
 
 pub fn cluster(cluster: &Cluster, report: &mut Report) {
+    let network = cluster.get(&general::POD_NETWORK);
+    for spec in [&BACKEND.spec, &PORT.spec, &EXTRA_NETWORK_CONFIG.spec] {
+        if network != "flannel" && cluster.layer.mentions(spec) {
+            let problem = Diagnostic::warning(
+                Code::IneffectiveOption,
+                format!("with `podNetwork: {network}`, flannel does not run"),
+            );
+            report.add(
+                problem
+                    .at(cluster.path_of(spec, None))
+                    .help("Remove this, or set `podNetwork: flannel`.")
+                    .fix_by_removing(),
+            );
+        }
+    }
     let (extra, path) = (
         cluster.get(&EXTRA_NETWORK_CONFIG),
         cluster.path(&EXTRA_NETWORK_CONFIG),

@@ -16,7 +16,7 @@ service_options! {
     /// Whether a NoSchedule taint keeps ordinary pods away.
     UNSCHEDULABLE: bool = ("kubelet.unschedulable", Kind::Bool).of_host("unless the node is a worker", |host| (!host.node.has(Role::Worker)).into());
     /// The node's name in Kubernetes, for the kubelet, kube-proxy and flannel alike.
-    HOSTNAME: String = ("kubelet.hostname", Kind::NAME).of_host("the node's name", |host| host.node.name.as_str().into()).flag("hostname-override");
+    HOSTNAME: String = ("kubelet.hostname", Kind::NAME).of_host("the node's name", |host| host.node.name.as_str().into()).flag("hostname-override").also_used(|_| true);
     /// The addresses that the node reports.
     NODE_IP: Vec<IpAddr> = ("kubelet.nodeIp", Kind::List(&Kind::ADDRESS)).of_host("the node's addresses", |host| value::texts(host.addresses())).flag("node-ip");
     /// Whether the kubelet creates its own Node object.
@@ -43,7 +43,7 @@ service_options! {
     CLUSTER_DNS: Vec<IpAddr> = ("kubelet.clusterDns", Kind::List(&Kind::ADDRESS))
         .of_cluster("`dns.clusterIp`", |cluster| value::texts([cluster.get(&dns::CLUSTER_IP)])).field("clusterDNS");
     /// The file of upstream name servers, for pods that do not use the cluster's DNS.
-    RESOLV_CONF: Option<String> = ("kubelet.resolvConf", Kind::FOLDER);
+    RESOLV_CONF: Option<String> = ("kubelet.resolvConf", Kind::FOLDER).also_used(|_| true);
     /// How a pod reaches itself through its own Service.
     HAIRPIN_MODE: String = ("kubelet.hairpinMode", Kind::Choice(&["hairpin-veth", "promiscuous-bridge", "none"])).default("hairpin-veth").field("hairpinMode");
     /// The socket of the container runtime. Name CRI-O's or cri-dockerd's here, and containerd is left out.

@@ -29,6 +29,48 @@ fn one_table_reads_alike_however_it_was_saved() {
 }
 
 #[test]
+fn a_column_is_known_by_its_cells_whatever_stands_beside_it() {
+    let expected = json!([
+        {"name": "node01", "address": "10.0.0.11", "roles": ["control-plane"]},
+        {"name": "node02", "address": "10.0.0.12", "roles": ["worker"]},
+    ]);
+    for text in [
+        "1, node01, 10.0.0.11, master\n2, node02, 10.0.0.12, worker\n",
+        "rack-a\tnode01\t10.0.0.11\tmaster\nrack-a\tnode02\t10.0.0.12\tworker\n",
+        "node01,rack-a,10.0.0.11,master\nnode02,rack-a,10.0.0.12,worker\n",
+        "1 rack-a node01 10.0.0.11 master spare\n2 rack-b node02 10.0.0.12 worker\n",
+        "Device,LAN IP,Role\nnode01,10.0.0.11,master\nnode02,10.0.0.12,worker\n",
+        "Hostname,Mgmt IP,Role\nnode01,10.0.0.11,master\nnode02,10.0.0.12,worker\n",
+        "Device  LAN IP  Role\nnode01  10.0.0.11  master\nnode02  10.0.0.12  worker\n",
+        "Name,iDRAC IP,Mgmt IP,LAN IP,Role\nnode01,10.8.0.1,10.9.0.1,10.0.0.11,master\nnode02,10.8.0.2,10.9.0.2,10.0.0.12,worker\n",
+        "Node,Label text,Address,Net,Type,Use\n1,node01,1 Main St,10.0.0.11,R640,master\n2,node02,1 Main St,10.0.0.12,R640,worker\n",
+        "Gerät;Anschrift;Aufgabe\nnode01;10.0.0.11;master\nnode02;10.0.0.12;worker\n",
+        "node01,10.0.0.1,10.0.0.11,255.255.255.0,master\nnode02,10.0.0.1,10.0.0.12,255.255.255.0,worker\n",
+        "node01,10.0.0.11/24,master\nnode02,10.0.0.12/24,worker\n",
+        "node01,10.0.0.11,master,\"2.5 disk\nnode02,10.0.0.12,worker\n",
+        "name,ip,role,disk\nnode01,10.0.0.11,master,\"2.5 disk\nnode02,10.0.0.12,worker,\"3.5 disk\n",
+        "node01 10.0.0.11 master\n10.0.0.12 node02 worker\n",
+        "node01\u{200b}\u{a0}10.0.0.11 master\nnode02 10.0.0.12 worker\n",
+    ] {
+        assert_eq!(nodes(text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_guess_that_no_title_bears_out_is_listed_and_can_be_corrected() {
+    let text = "Asset,Box,IP,Gateway\nA1,w1,10.0.0.2,10.0.0.1\n";
+    let expected = [
+        "1: the column `Asset` was left out: a node has no such field",
+        "1: the column `Box` was read as each node's name",
+        "1: the column `Gateway` was left out: a node has one address of each family",
+    ];
+    assert_eq!(remarks(text), expected);
+    let mut table = Table::read(text).unwrap();
+    table.columns.swap(0, 1);
+    assert_eq!(HostList::of(&table).rows[0].name.as_deref(), Some("A1"));
+}
+
+#[test]
 fn further_columns_become_fields_and_options() {
     let text = "name;ip;ipv6;group;pod cidr;labels;taints\nw1;10.0.0.2;fd00::2;gpu;10.244.2.0/24;a=b, c=d;gpu:NoSchedule";
     let expected = json!([{
