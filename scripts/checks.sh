@@ -50,7 +50,8 @@ e2e() {
   local parts=() argument
   for argument; do
     case $argument in
-      --project=page) parts+=(browser) ;;
+      --project=page | --project=firefox) parts+=(browser) ;;
+      --project=day-two) parts+=(browser scenarios) ;;
       --project=tool | --project=control-plane | --project=promise) parts+=(kubernetes) ;;
       --project=smoke) parts+=(lab) ;;
       --project=*) parts+=(scenarios) ;;
@@ -80,7 +81,7 @@ say_skipped() {
 }
 
 test_everything() {
-  local projects=(page) tools=lab downloads
+  local projects=(page firefox) tools=lab downloads
   case $* in
     '') ;;
     --full) export KUBELOOM_FULL=1 tools=scenarios ;;

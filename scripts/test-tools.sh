@@ -18,8 +18,8 @@ setup_node() {
 }
 
 setup_browser() {
-  if [[ -n ${CHROMIUM-} ]] || have chromium-browser || have google-chrome; then return; fi
-  system_packages chromium
+  [[ -n ${CHROMIUM-} ]] || have chromium-browser || have google-chrome || system_packages chromium
+  [[ -n ${FIREFOX-} ]] || have firefox || system_packages firefox-esr
 }
 
 # Each prints why this machine cannot run that kind of test, or nothing.

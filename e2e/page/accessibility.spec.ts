@@ -6,13 +6,30 @@ const VIEWS: Record<string, (app: App) => Promise<unknown>> = {
   start: async () => {},
   download: (app) => app.download(),
   plan: async (app) => {
-    const earlier = await app.download();
+    await app.button('Download bundle').click();
+    const earlier = await app.download('None: nothing is installed yet');
     await app.page.reload();
     await app.drop(earlier);
     await expect(app.notices).toContainText('keeps the keys');
     await app.field('kubernetesVersion').fill('1.37.99');
     await app.button('Download bundle').click();
     await app.panel.locator('summary').first().click();
+  },
+  steps: (app) => app.download('Go on with this plan'),
+  installed: (app) => app.button('Download bundle').click(),
+  replace: (app) => app.page.keyboard.press('Escape').then(() => app.button('Single node').click()),
+  rows: async (app) => {
+    await app.button('Cancel').click();
+    await app.paste(
+      app.page.locator('body'),
+      'Rack,Device,LAN IP\na,storage-node-01,192.168.1.31\na,worker1,192.168.1.21\n',
+    );
+    await expect(app.button('Add 1 node')).toBeEnabled();
+  },
+  selection: async (app) => {
+    await app.button('Add 1 node').click();
+    await app.page.getByLabel('Select all nodes').check();
+    await app.field('nodes[1].address').fill('192.168.1.10');
   },
   share: (app) => app.page.keyboard.press('Escape').then(() => app.button('Share').click()),
   range: (app) => app.page.keyboard.press('Escape').then(() => app.button('Add a range').click()),
@@ -34,10 +51,17 @@ const VIEWS: Record<string, (app: App) => Promise<unknown>> = {
   },
   search: (app) => app.search('taint'),
   imported: async (app) => {
-    await app.drop({ name: 'hosts.ini', contents: '[kube_node]\nw1 ip=10.0.0.1 ansible_user=admin\nw2\n' });
-    await expect(app.notices).toContainText('ansible_user');
+    await app.drop({
+      name: 'hosts.ini',
+      contents: '[kube_node]\nw1 ip=10.0.0.1 a=1 b=2 c=3 kube_oidc_auth=true\nw2\n',
+    });
+    await app.replace();
+    await expect(app.notices).toContainText('kube_oidc_auth');
   },
+  remarks: (app) => app.button('Read all 4').click(),
+  earlier: (app) => app.page.keyboard.press('Escape').then(() => app.button('Earlier').click()),
   sensitive: async (app) => {
+    await app.page.keyboard.press('Escape');
     await app.page.goto(fragmentOf(`${PAIR}downloads: {mirror: "https://mirror.example.net"}\n`));
     await expect(app.field('nodes[0].name')).toHaveValue('cp1');
     await app.button('Download bundle').click();

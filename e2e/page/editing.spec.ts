@@ -13,7 +13,7 @@ nodes:
     rack: 4
 `;
 
-test('a form edit changes only that value in the text', async ({ app }) => {
+test('a form edit changes only that value in the text @main', async ({ app }) => {
   await app.editor.fill(COMMENTED);
   await expect(app.field('nodes[0].name')).toHaveValue('cp1');
   await app.field('serviceCidr').clear();
@@ -22,7 +22,21 @@ test('a form edit changes only that value in the text', async ({ app }) => {
   await expect(app.editor).toHaveValue(COMMENTED.replace('10.96.0.0/16', '10.32.0.0/24').replace('1.10 ', '1.11 '));
 });
 
-test('undo and redo cover the form and the text', async ({ app }) => {
+test('retyping a list keeps its comments, and clearing a field leaves nothing behind', async ({ app }) => {
+  const text = `clusterCidr: # pods
+  # the old range
+  - 10.1.0.0/16 # agreed
+  - fd00:1::/56 # new
+${PAIR}`;
+  await app.editor.fill(`kubelet:\n  maxPods: 50\n${text}`);
+  await app.field('clusterCidr').clear();
+  await app.field('clusterCidr').pressSequentially('10.2.0.0/16, fd00:1::/56');
+  await app.search('kubelet.maxPods');
+  await app.field('kubelet.maxPods').clear();
+  await expect(app.editor).toHaveValue(text.replace('10.1.', '10.2.'));
+});
+
+test('undo and redo cover the form and the text @main', async ({ app }) => {
   const preset = await app.editor.inputValue();
   await app.editor.fill(PAIR);
   await app.field('name').fill('other');
@@ -36,12 +50,13 @@ test('undo and redo cover the form and the text', async ({ app }) => {
   await expect(app.editor).toHaveValue(PAIR.replace('demo', 'other'));
 });
 
-test('a problem shows beside its field and in the list, and one click fixes it', async ({ app }) => {
+test('a problem shows beside its field and in the list, and one click fixes it @main', async ({ app }) => {
   await app.field('clusterCidr').fill('172.20.5.0/16');
   await expect(app.around('clusterCidr')).toContainText('172.20.0.0/16');
   await expect(app.field('clusterCidr')).toHaveAccessibleDescription(/172\.20\.0\.0\/16/);
   await app.problems.getByRole('button', { name: 'Use 172.20.0.0/16' }).click();
   await expect(app.field('clusterCidr')).toHaveValue('172.20.0.0/16');
+  await expect(app.field('clusterCidr')).toBeFocused();
   await expect(app.problems.getByText('No problems')).toBeVisible();
 });
 
@@ -80,7 +95,7 @@ test('the form waits while the text is not YAML', async ({ app }) => {
   await expect(app.field('name')).toBeEnabled();
 });
 
-test('a file is opened, dropped and saved, with its defaults pinned', async ({ app }) => {
+test('a file is opened, dropped and saved, with its defaults pinned @main', async ({ app }) => {
   await app.open({
     name: 'a.yaml',
     contents: Buffer.from(`\ufeff# mine\r\n${PAIR.replaceAll('\n', '\r\n')}`, 'utf16le'),
@@ -94,6 +109,7 @@ test('a file is opened, dropped and saved, with its defaults pinned', async ({ a
   expect(await schema.json()).toHaveProperty('properties.nodes');
 
   await app.drop({ name: 'b.json', contents: '{"name": "json", "nodes": []}' });
+  await app.replace();
   await app.button('Add node').click();
   expect(JSON.parse(await app.text())).toMatchObject({ name: 'json', nodes: [{ name: 'cp1' }] });
 });

@@ -2,8 +2,10 @@
 import { test as base, expect, type Locator, type Page } from '@playwright/test';
 import { strFromU8, unzipSync } from 'fflate';
 import { spawn } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { deflateSync } from 'node:zlib';
 import { parse } from 'yaml';
 import type { Description } from '../support/bundle';
@@ -55,7 +57,11 @@ export class App {
   readonly notices: Locator;
   readonly panel: Locator;
 
-  constructor(readonly page: Page) {
+  constructor(
+    readonly page: Page,
+    /** Where Firefox saves files. Playwright does not hear of its downloads. */
+    private readonly downloads?: string,
+  ) {
     this.editor = page.getByLabel('Description as YAML');
     this.problems = page.getByRole('region', { name: 'Problems' });
     this.preview = page.getByRole('region', { name: 'Preview' });
@@ -108,7 +114,7 @@ export class App {
 
   /** The file that the preview shows, as its lines are drawn. */
   async shownFile(): Promise<{ path: string; contents: string }> {
-    const lines = await this.preview.locator('.file pre .line').allTextContents();
+    const lines = await this.preview.locator('.file pre .line:not(.removed)').allTextContents();
     const path = await this.preview.locator('.file-head code').innerText();
     return { path, contents: lines.map((line) => `${line}\n`).join('') };
   }
@@ -119,14 +125,43 @@ export class App {
     await this.tree.locator(`button[title$="${name}"]`).click();
   }
 
-  async saved(button: string): Promise<{ name: string; contents: Buffer }> {
+  async saved(button: string | RegExp): Promise<{ name: string; contents: Buffer }> {
+    if (this.downloads) return this.savedInto(this.downloads, button);
     const [download] = await Promise.all([this.page.waitForEvent('download'), this.button(button).click()]);
     return { name: download.suggestedFilename(), contents: readFileSync(await download.path()) };
   }
 
-  async download(button = 'Download bundle'): Promise<Zip> {
+  private async savedInto(folder: string, button: string | RegExp): Promise<{ name: string; contents: Buffer }> {
+    const before = readdirSync(folder);
+    await this.button(button).click();
+    const fresh = () => readdirSync(folder).filter((name) => !before.includes(name));
+    // Until it is whole, a file is empty and has a `.part` beside it.
+    const isWhole = (names: string[]) =>
+      names.length === 1 && !names[0].endsWith('.part') && statSync(join(folder, names[0])).size > 0;
+    await expect.poll(() => isWhole(fresh())).toBe(true);
+    const [name] = fresh();
+    return { name, contents: readFileSync(join(folder, name)) };
+  }
+
+  async download(button: string | RegExp = 'Download bundle'): Promise<Zip> {
     const { name, contents } = await this.saved(button);
     return new Zip(name, contents);
+  }
+
+  /** Asks for the plan from a bundle, where the page holds several. */
+  async planFrom(installed: Zip): Promise<void> {
+    await this.button('Download bundle').click();
+    await this.panel.getByRole('button', { name: installed.name }).click();
+  }
+
+  /** The commands that the download's panel shows. */
+  commands(): Promise<string[]> {
+    return this.panel.locator('.steps pre').allTextContents();
+  }
+
+  /** Agrees that edited work gives way. */
+  replace(): Promise<void> {
+    return this.button('Replace').click();
   }
 
   async open(...files: Upload[]): Promise<void> {
@@ -156,7 +191,9 @@ export class App {
     await target.evaluate((element, text) => {
       const clipboardData = new DataTransfer();
       clipboardData.setData('text/plain', text);
-      element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+      // Firefox's ClipboardEvent takes no data from a script.
+      const event = new Event('paste', { bubbles: true, cancelable: true });
+      element.dispatchEvent(Object.assign(event, { clipboardData }));
     }, text);
   }
 }
@@ -169,7 +206,22 @@ async function freePort(): Promise<number> {
   return port;
 }
 
-export const test = base.extend<{ app: App; visitor: (address?: string) => Promise<App> }, { server: string }>({
+export const test = base.extend<
+  { app: App; visitor: (address?: string) => Promise<App> },
+  { server: string; downloads: string }
+>({
+  downloads: [
+    async ({}, use) => {
+      const folder = mkdtempSync(join(tmpdir(), 'kubeloom-downloads-'));
+      await use(folder);
+      rmSync(folder, { recursive: true, force: true });
+    },
+    { scope: 'worker' },
+  ],
+  launchOptions: [
+    ({ launchOptions, downloads }, use) => use({ ...launchOptions, downloadsPath: downloads }),
+    { scope: 'worker' },
+  ],
   server: [
     async ({}, use) => {
       const address = `127.0.0.1:${await freePort()}`;
@@ -194,11 +246,14 @@ export const test = base.extend<{ app: App; visitor: (address?: string) => Promi
     await use(page);
     expect(faults).toEqual([]);
   },
-  app: async ({ page }, use) => use(await new App(page).visit()),
+  app: async ({ page, browserName, downloads }, use) =>
+    use(await new App(page, browserName === 'firefox' ? downloads : undefined).visit()),
   /** Someone else, in a browser that shares nothing with the first. */
-  visitor: async ({ browser, server }, use) => {
+  visitor: async ({ browser, server, browserName, downloads }, use) => {
     const context = await browser.newContext({ baseURL: server });
-    await use(async (address) => new App(await context.newPage()).visit(address));
+    await use(async (address) =>
+      new App(await context.newPage(), browserName === 'firefox' ? downloads : undefined).visit(address),
+    );
     await context.close();
   },
 });

@@ -75,6 +75,7 @@ test('with the server down, editing goes on and the download says what happened'
   await expect(app.panel).toContainText('The server could not be reached');
 
   await app.button('Single node').click();
+  await app.replace();
   gateway.upstream = 'refusing';
   await app.button('Download bundle').click();
   await expect(app.panel).toContainText('The server answered 502');

@@ -20,7 +20,7 @@ async function previewedFiles(app: App): Promise<Record<string, string>> {
   return files;
 }
 
-test('from the form, by a link, to a bundle whose keys the server never saw', async ({ app, visitor }) => {
+test('from the form, by a link, to a bundle whose keys the server never saw @main', async ({ app, visitor }) => {
   const requests: string[] = [];
   await app.page.waitForLoadState('networkidle');
   app.page.context().on('request', (request) => requests.push(request.url()));
@@ -63,11 +63,11 @@ test('from the form, by a link, to a bundle whose keys the server never saw', as
   for (const secret of ['PRIVATE KEY', ...keyLines]) expect(sent.join()).not.toContain(secret);
 });
 
-test('the zip unpacks with private modes, and the command line takes it for its own', async ({ app }, info) => {
+test('the zip unpacks with private modes, and the command line takes it for its own @main', async ({ app }, info) => {
   const zip = await app.download();
   writeFileSync(info.outputPath(zip.name), zip.contents);
   await run(['unzip', '-q', zip.name], { cwd: info.outputPath() });
-  const folder = info.outputPath(zip.name.replace(/\.zip$/, ''));
+  const folder = info.outputPath('homelab');
   expect(statSync(join(folder, 'secrets')).mode & 0o777).toBe(0o700);
   expect(await run(['find', 'secrets', '-type', 'f', '-perm', '/077'], { cwd: folder })).toBe('');
 

@@ -29,6 +29,7 @@ test('an option is two keystrokes and a word away', async ({ app }) => {
     ['--service-node-port-range', 'apiserver.nodePorts.first'],
     ['extrasans', 'apiserver.extraSANs'],
     ['cilium', 'podNetwork'],
+    ['vip', 'keepalived.virtualAddress'],
   ] as const) {
     await app.page.getByRole('heading', { level: 1 }).click();
     await app.page.keyboard.type(`/${word}\n`);
@@ -67,7 +68,7 @@ test('a field shows its effective value, where that comes from, and a reset', as
   await expect(app.editor).toHaveValue(PAIR);
 });
 
-test('lists, maps, taints, gates, switches, flags and YAML each have their control', async ({ app }) => {
+test('lists, maps, taints, gates, switches, flags and YAML each have their control @main', async ({ app }) => {
   await app.editor.fill(PAIR);
   const type = async (path: string, ...cells: string[]) => {
     await app.search(path);

@@ -1,6 +1,6 @@
 import { PAIR, clusterOf, expect, test } from './fixtures';
 
-test('the files and lines that the last edit changed are marked', async ({ app }) => {
+test('the files and lines that the last edit changed are marked @main', async ({ app }) => {
   await app.editor.fill(PAIR);
   await app.search('scheduler.verbosity');
   await app.field('scheduler.verbosity').fill('4');
@@ -10,6 +10,11 @@ test('the files and lines that the last edit changed are marked', async ({ app }
     /^cp1/,
     /^kube-scheduler.service/,
   ]);
+  await app.search('scheduler.port');
+  await app.field('scheduler.port').pressSequentially('7259');
+  await expect(app.preview.locator('.line.removed')).toHaveText([/--secure-port=10259/]);
+  await app.button('Reset scheduler.port').click();
+  await expect(app.preview.locator('.line.removed')).toHaveText([/--secure-port=7259/]);
 });
 
 test('a flag leads back to the field that sets it', async ({ app }) => {

@@ -5,7 +5,7 @@ import { bash, quote, run } from '../support/process';
 import { KUBELOOM } from '../support/tools';
 import { PAIR, Zip, clusterOf, expect, fragmentOf, test } from './fixtures';
 
-test('the address bar follows each edit, and a reload loses nothing', async ({ app, visitor }) => {
+test('the address bar follows each edit, and a reload loses nothing @main', async ({ app, visitor }) => {
   const name = 'a-name-typed-faster-than-a-browser-lets-the-address-change';
   await app.field('name').clear();
   await app.field('name').pressSequentially(name);
@@ -63,6 +63,17 @@ test('a link that arrives in an open tab is opened, and can be undone', async ({
   await expect(app.editor).toHaveValue(preset);
 });
 
+test('a link opens as mail left it', async ({ visitor }) => {
+  const fragment = fragmentOf(PAIR);
+  await expect((await visitor(`${fragment.slice(0, 30)} ${fragment.slice(30)}>`)).editor).toHaveValue(PAIR);
+});
+
+test('Share says so when errors keep it from pinning', async ({ app }) => {
+  await app.field('nodes[0].address').fill('192.168.');
+  await app.button('Share').click();
+  await expect(app.page.getByRole('dialog')).toContainText('could not be pinned');
+});
+
 test('a cut, damaged or newer link gets a clear message', async ({ visitor }) => {
   const fragment = fragmentOf(PAIR);
   for (const [broken, message] of [
@@ -71,7 +82,10 @@ test('a cut, damaged or newer link gets a clear message', async ({ visitor }) =>
     [fragment.replace('v1', 'v2'), 'newer kubeloom'],
     [fragmentOf(' '.repeat(9 << 20)), '8 MiB'],
   ]) {
-    await expect((await visitor(broken)).notices).toContainText(message);
+    const app = await visitor(broken);
+    await expect(app.notices).toContainText(message);
+    await app.page.reload();
+    await expect(app.notices).toContainText(message);
   }
 });
 
@@ -83,7 +97,7 @@ test("a link's sensitive settings are shown before anything is downloaded", asyn
   await app.button('Download bundle').click();
   await expect(app.panel).toContainText(/downloads.mirror.*https:\/\/mirror.example.net/);
   expect(posts).toEqual([]);
-  expect((await app.download('I trust these settings')).name).toBe('demo.zip');
+  expect((await app.download('I trust these settings')).name).toMatch(/^demo-/);
 });
 
 test('a cluster too large for a link is offered as a file', async ({ app }) => {

@@ -38,10 +38,10 @@ export const kubernetesProgram = (name: string, version = NEWEST) => program('ku
 /** Where a host of the lab sees a path of the cache. */
 export const inHost = (path: string) => join('/opt/lab', relative(CACHE, path));
 
-export function chromium(): string | undefined {
+function onPath(...names: string[]): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter);
-  const candidates = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) =>
-    folders.map((folder) => join(folder, name)),
-  );
-  return process.env.CHROMIUM ?? candidates.find(existsSync);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }
+
+export const chromium = () => process.env.CHROMIUM ?? onPath('chromium', 'chromium-browser', 'google-chrome');
+export const firefox = () => process.env.FIREFOX ?? onPath('firefox-esr', 'firefox');

@@ -1,6 +1,11 @@
 //! Keeps the address bar a link to the current text, and opens the links that arrive in it.
 
-use crate::{browser, reload, store::Store, ui::Tone};
+use crate::{
+    browser, reload,
+    replace::{self, Offer},
+    store::Store,
+    ui::Tone,
+};
 use leptos::{ev, prelude::*};
 use shared::link;
 use std::time::Duration;
@@ -10,18 +15,23 @@ use wasm_bindgen::JsValue;
 const DELAY: Duration = Duration::from_millis(120);
 
 pub fn connect(store: Store) {
-    match reload::take_text() {
-        Some((text, is_foreign)) => {
-            store.is_foreign.set(is_foreign);
-            store.begin(text);
-        }
-        None => store.begin(linked_text(store).unwrap_or_else(|| engine::presets::first().into())),
+    // Read even where the tab has its own text, so that a damaged link says so after a reload too.
+    let linked = linked_text(store);
+    if !reload::resume(store) {
+        let state = replace::fresh(
+            linked.as_deref().unwrap_or(engine::presets::first()),
+            linked.is_some(),
+        );
+        store.opened.set(state.text.clone());
+        store.begin(state);
     }
     reload::keep_text_on_leaving(store);
-    follow(store);
+    let written = follow(store);
     window_event_listener(ev::hashchange, move |_| {
         if let Some(text) = linked_text(store) {
-            store.open(&text);
+            Offer::new("the link", replace::fresh(&text, true)).make(store);
+            // Until it is taken, the address bar is a link to the text on screen.
+            written.set(None);
         }
     });
 }
@@ -35,21 +45,21 @@ pub fn base() -> String {
 fn linked_text(store: Store) -> Option<String> {
     let fragment = Some(browser::fragment()).filter(|fragment| !fragment.is_empty())?;
     link::decode(&fragment)
-        .inspect(|_| store.is_foreign.set(true))
         .inspect_err(|error| {
             let text = format!(
                 "Nothing was opened, because {error}. What you see below is not from the link."
             );
-            store.tell(Tone::Error, text, Vec::new());
+            store.tell(Tone::Error, text);
         })
         .ok()
 }
 
-fn follow(store: Store) {
-    let (is_due, written) = (StoredValue::new(false), StoredValue::new(None));
+/// Gives what the address bar is known to hold.
+fn follow(store: Store) -> RwSignal<Option<Option<String>>> {
+    let (is_due, written) = (StoredValue::new(false), RwSignal::new(None));
     // A damaged link stays in the address bar until the first edit, to be compared with its source.
     if store.notice.with_untracked(Option::is_some) {
-        written.set_value(Some(store.fragment.get_untracked()));
+        written.set(Some(store.fragment.get_untracked()));
     }
     let write = move || {
         is_due.set_value(false);
@@ -61,14 +71,15 @@ fn follow(store: Store) {
             reload::note_address();
             let _ = history.replace_state_with_url(&JsValue::NULL, "", Some(&address));
         }
-        written.set_value(Some(fragment));
+        written.set(Some(fragment));
     };
     Effect::new(move || {
-        let is_new = written.read_value().as_ref() != Some(&*store.fragment.read());
+        let is_new = written.read().as_ref() != Some(&*store.fragment.read());
         let is_known = store.is_readable.get() || store.problems.with(|p| p.errors > 0);
         if is_known && is_new && !is_due.get_value() {
             is_due.set_value(true);
             set_timeout(write, DELAY);
         }
     });
+    written
 }

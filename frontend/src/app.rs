@@ -3,10 +3,9 @@
 use crate::{
     address_bar, browser,
     download::{self, Downloads},
-    editor, form, open, output, problems,
-    store::{Notice, Store},
+    editor, form, notices, open, output, problems, replace, save,
+    store::Store,
     toolbar,
-    ui::{self, icons},
 };
 use engine::history::History;
 use leptos::{ev, prelude::*};
@@ -15,12 +14,12 @@ pub fn app() -> AnyView {
     let store = Store::default();
     let downloads = Downloads::new(store);
     address_bar::connect(store);
-    window_event_listener(ev::keydown, move |event| shortcut(store, &event));
+    window_event_listener(ev::keydown, move |event| shortcut(downloads, &event));
     view! {
         <div class="app">
             {toolbar::toolbar(store, downloads)}
             <section class="notices" aria-label="Notices" aria-live="polite">
-                {ui::live(move || store.notice.get().map_or_else(ui::nothing, |n| notice(store, n)))}
+                {notices::notices(downloads)}
                 {download::reminders(downloads)}
             </section>
             <main class="workspace">
@@ -28,39 +27,21 @@ pub fn app() -> AnyView {
                 <div class="side">{editor::editor(store)}{output::output(store)}</div>
             </main>
             {open::drop_target(store, downloads)}
+            {form::paste_dialog(store)}
+            {replace::question(store)}
         </div>
     }
     .into_any()
 }
 
-fn notice(
-    store: Store,
-    Notice {
-        tone,
-        text,
-        details,
-    }: Notice,
-) -> AnyView {
-    let detail = |text: &String| view! { <li>{ui::prose(text)}</li> }.into_any();
-    let details = (!details.is_empty()).then(|| {
-        view! { <ul tabindex="0" aria-label="Details">{details.iter().map(detail).collect::<Vec<_>>()}</ul> }
-    });
-    view! {
-        <div class=tone.class("note")>
-            <div class="spacer">{ui::paragraph("", &text)}{details}</div>
-            {ui::icon_button(icons::CLOSE, "Dismiss", move || store.notice.set(None))}
-        </div>
-    }
-    .into_any()
-}
-
-fn shortcut(store: Store, event: &ev::KeyboardEvent) {
+fn shortcut(downloads: Downloads, event: &ev::KeyboardEvent) {
+    let store = downloads.store;
     // These hold text that is no part of the description, and have the browser's own undo.
     let is_apart = browser::is_inside(event, "dialog, [type=search]");
     let is_typing = browser::is_inside(event, "[type=text], textarea, select");
     let is_command = (event.ctrl_key() || event.meta_key()) && !event.alt_key();
     match (is_command, event.key().to_ascii_lowercase().as_str()) {
-        (true, "s") => open::save(store),
+        (true, "s") => save::save(downloads),
         (true, "k") => form::focus_search(),
         _ if is_apart => return,
         (false, "/") if !is_typing => form::focus_search(),

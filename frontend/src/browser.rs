@@ -2,6 +2,7 @@
 
 use js_sys::{Array, Promise, Reflect, Uint8Array};
 use leptos::prelude::*;
+use serde::{Serialize, de::DeserializeOwned};
 use std::time::Duration;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
@@ -84,19 +85,28 @@ impl Memory {
         Self(window().local_storage().ok().flatten())
     }
 
-    pub fn get(&self, key: &str) -> Option<String> {
-        self.0.as_ref()?.get_item(&Self::own(key)).ok()?
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(&self.0.as_ref()?.get_item(&Self::own(key)).ok()??).ok()
     }
 
-    pub fn take(&self, key: &str) -> Option<String> {
+    pub fn has(&self, key: &str) -> bool {
+        matches!(
+            self.0
+                .as_ref()
+                .map(|storage| storage.get_item(&Self::own(key))),
+            Some(Ok(Some(_)))
+        )
+    }
+
+    pub fn take<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let value = self.get(key);
         self.0.as_ref()?.remove_item(&Self::own(key)).ok()?;
         value
     }
 
-    pub fn set(&self, key: &str, value: &str) -> bool {
-        let stored = self.0.as_ref().map(|s| s.set_item(&Self::own(key), value));
-        matches!(stored, Some(Ok(())))
+    pub fn set(&self, key: &str, value: &impl Serialize) -> bool {
+        let both = self.0.as_ref().zip(serde_json::to_string(value).ok());
+        both.is_some_and(|(storage, text)| storage.set_item(&Self::own(key), &text).is_ok())
     }
 
     /// Under a sub-path, the origin is shared with other applications.

@@ -80,11 +80,11 @@ fn branch(
             };
             rows.push(view! { <li class="folder">{shown}</li> }.into_any());
         }
-        rows.push(self::leaf(store, folder, leaf, name));
+        rows.push(self::leaf(store, folder.clone(), leaf, name));
     }
     let is_open = !rows.is_empty();
     let toggle = move |_| {
-        store.look(|view| (view.folder, view.is_tree_folded) = (Some(folder), is_open));
+        store.look(|view| (view.folder, view.is_tree_folded) = (Some(folder.clone()), is_open));
     };
     view! {
         <li>
@@ -105,8 +105,9 @@ fn leaf(store: Store, folder: Folder, leaf: &Leaf, name: &str) -> AnyView {
             .with(|preview| preview.file.leaf == own)
             .to_string()
     };
-    let show =
-        move |_| store.look(|view| (view.folder, view.file) = (Some(folder), Some(path.clone())));
+    let show = move |_| {
+        store.look(|view| (view.folder, view.file) = (Some(folder.clone()), Some(path.clone())))
+    };
     view! {
         <li>
             <button type="button" title=leaf.path.clone() aria-current=is_shown on:click=show>
@@ -142,6 +143,23 @@ fn file(store: Store) -> AnyView {
     let path = part(store.preview, |preview| preview.file.path.clone());
     let contents = part(store.preview, |preview| preview.file.contents.clone());
     let changed = part(store.preview, |preview| preview.file.changed_lines.clone());
+    let removed = part(store.preview, |preview| preview.file.removed_lines.clone());
+    let removed_above = move |number: usize| {
+        let all = removed.read();
+        let here = all
+            .iter()
+            .skip(all.partition_point(|(line, _)| *line < number))
+            .take(MOST_LINES);
+        Vec::from_iter(
+            here.take_while(|(line, _)| *line == number)
+                .map(|(_, text)| text.clone()),
+        )
+    };
+    let struck = |lines: Vec<String>| {
+        Vec::from_iter(lines.into_iter().map(|text| {
+            view! { <del class="line removed" data-number="−">{text}</del> }.into_any()
+        }))
+    };
     let sources = part(store.preview, |preview| preview.file.sources.clone());
     let lines = part(contents, |text| {
         text.lines()
@@ -165,16 +183,22 @@ fn file(store: Store) -> AnyView {
     let line = move |number: usize| {
         let shown = Memo::new(move |_| {
             let text = lines.read().get(number).cloned().unwrap_or_default();
-            (text, changed.read().binary_search(&number).is_ok())
+            (
+                text,
+                changed.read().binary_search(&number).is_ok(),
+                removed_above(number),
+            )
         });
         ui::live(move || {
-            let (text, is_changed) = shown.get();
-            code::line(
+            let (text, is_changed, removed) = shown.get();
+            let mut lines = struck(removed);
+            lines.push(code::line(
                 number,
                 &text,
                 if is_changed { "changed" } else { "" },
                 &link,
-            )
+            ));
+            lines.into_any()
         })
     };
     let rest = move || {
@@ -191,7 +215,11 @@ fn file(store: Store) -> AnyView {
     };
     let leaf = part(store.preview, |preview| preview.file.leaf.clone());
     Effect::new(move |shown: Option<String>| {
-        let (leaf, first_change) = (leaf.get(), changed.read().first().copied());
+        let firsts = [
+            changed.read().first().copied(),
+            removed.read().first().map(|(line, _)| *line),
+        ];
+        let (leaf, first_change) = (leaf.get(), firsts.into_iter().flatten().min());
         let is_new = shown.as_ref() != Some(&leaf);
         // A unit's command is of more interest than the conditions above it.
         let start = is_new.then(|| {
@@ -220,7 +248,7 @@ fn file(store: Store) -> AnyView {
         <div class="file">
             <div class="file-head"><code>{path}</code>{ui::copy_button("this file".into(), contents.into())}</div>
             <div class="code" node_ref=frame tabindex="0" role="group" aria-label=path>
-                <pre>{ui::keyed(numbers, line)}</pre>
+                <pre>{ui::keyed(numbers, line)}{move || struck(removed_above(lines.read().len()))}</pre>
                 {rest}
             </div>
         </div>

@@ -1,11 +1,11 @@
 //! Problems: beside a field, and all in one list.
 
 use crate::{
-    form,
+    browser, form,
     store::{Store, part},
     ui::{self, Tone, icons},
 };
-use engine::snapshot::Problem;
+use engine::{options, snapshot::Problem};
 use leptos::prelude::*;
 
 /// The problems of one control, under the `id` that describes it to a screen reader.
@@ -67,6 +67,7 @@ pub fn item(store: Store, problem: Problem, with_place: bool) -> AnyView {
     let Problem {
         is_error,
         path,
+        place,
         line,
         message,
         help,
@@ -74,7 +75,7 @@ pub fn item(store: Store, problem: Problem, with_place: bool) -> AnyView {
     } = problem;
     let place = with_place.then(|| {
         let parts = [
-            Some(path.clone()).filter(|path| !path.is_empty()),
+            Some(place).filter(|place| !place.is_empty()),
             line.map(|line| format!("line {line}")),
         ];
         let label = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
@@ -83,10 +84,18 @@ pub fn item(store: Store, problem: Problem, with_place: bool) -> AnyView {
         } else {
             label
         };
+        let path = path.clone();
         ui::button("link", label, move || form::reveal(store, &path, line))
     });
     let fix = fix.map(|(label, change)| {
-        ui::button("fix", label, move || store.change(change.clone(), None))
+        // The button goes with its problem, so the focus moves to what it mended.
+        ui::button("fix", label, move || {
+            store.change(change.clone(), None);
+            match options::control_for(&path).filter(|_| !with_place) {
+                Some(control) => browser::focus(browser::control(&control.name())),
+                None => form::reveal(store, &path, line),
+            }
+        })
     });
     view! {
         <li class=Tone::of_problem(is_error).class("problem note")>

@@ -1,35 +1,56 @@
-//! Carries the text over a reload, even what was too new, or too large, for the address bar.
+//! Carries the text and its last steps over a reload, even what was too new, or too large, for the address bar.
 
 use crate::{
     browser::{self, Memory},
+    earlier,
     store::Store,
 };
+use engine::history::{History, State};
 use js_sys::Reflect;
 use leptos::{ev, prelude::*};
+use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
+
+const KEY: &str = "left";
+const HISTORY_BYTES: usize = 1 << 20;
 
 thread_local! {
     /// The mark of each address that this page has had.
     static ADDRESSES: RefCell<String> = RefCell::default();
 }
 
-/// The text that this tab left at the present address, and whether that came by a link.
-pub fn take_text() -> Option<(String, bool)> {
-    let tab = Memory::of_tab();
-    // Taken, since after a crash the address bar is newer than what was left here.
-    let text = tab.take("text")?;
-    let (addresses, here) = (tab.get("addresses")?, address_mark());
+#[derive(Serialize, Deserialize)]
+struct Left {
+    addresses: String,
+    state: State,
+    has_edits: bool,
+    past: Vec<State>,
+}
+
+/// Goes on with what this tab left at the present address, and says whether it left anything.
+pub fn resume(store: Store) -> bool {
     // A busy browser reloads an address that the page has replaced several times since.
-    let is_own = addresses.ends_with(&here) || (is_reload() && addresses.contains(&here));
-    is_own.then(|| (text, tab.get("foreign").as_deref() == Some("true")))
+    let here = address_mark();
+    let is_own = |left: &Left| {
+        left.addresses.ends_with(&here) || is_reload() && left.addresses.contains(&here)
+    };
+    // Taken, since after a crash the address bar is newer than what was left here.
+    let Some(left) = Memory::of_tab().take(KEY).filter(is_own) else {
+        return false;
+    };
+    if !left.has_edits {
+        store.opened.set(left.state.text.clone());
+    }
+    store.history.set(History::with_past(left.past));
+    store.begin(left.state);
+    true
 }
 
 pub fn keep_text_on_leaving(store: Store) {
-    window_event_listener(ev::pagehide, move |_| {
-        keep_text(store);
-    });
+    window_event_listener(ev::pagehide, move |_| keep_text(store));
     window_event_listener(ev::beforeunload, move |event| {
-        if !keep_text(store) && store.fragment.with_untracked(Option::is_none) {
+        keep_text(store);
+        if untrack(|| store.has_edits_nowhere_else()) {
             event.prevent_default();
         }
     });
@@ -54,12 +75,20 @@ fn is_reload() -> bool {
     kind.as_deref() == Some("reload")
 }
 
-fn keep_text(store: Store) -> bool {
-    let tab = Memory::of_tab();
+fn keep_text(store: Store) {
     note_address();
-    // The text goes last, so that a full storage leaves no older one under the new addresses.
-    tab.take("text");
-    ADDRESSES.with_borrow(|addresses| tab.set("addresses", addresses))
-        && tab.set("foreign", &store.is_foreign.get_untracked().to_string())
-        && tab.set("text", &store.latest_text())
+    earlier::shelve(store);
+    let mut left = Left {
+        addresses: ADDRESSES.with_borrow(String::clone),
+        state: store.state(),
+        has_edits: untrack(|| store.has_edits()),
+        past: store.history.read_untracked().last_steps(HISTORY_BYTES),
+    };
+    // A full storage must leave no older text under the new addresses.
+    let tab = Memory::of_tab();
+    tab.take::<()>(KEY);
+    if !tab.set(KEY, &left) {
+        left.past.clear();
+        tab.set(KEY, &left);
+    }
 }

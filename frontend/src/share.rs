@@ -1,26 +1,29 @@
 //! The description as a link, as a `curl` call and as a command line.
 
 use crate::{
-    address_bar, download, open,
-    store::Store,
+    address_bar,
+    download::{self, Downloads},
+    save,
     ui::{self, Tone},
 };
 use leptos::{prelude::*, task::spawn_local};
 use shared::syntax::shell;
 
-pub fn share(store: Store) -> AnyView {
+pub fn share(downloads: Downloads) -> AnyView {
     let text = RwSignal::new(None);
     spawn_local(async move {
-        text.try_set(Some(open::pin(store).await));
+        text.try_set(Some(save::pin(downloads).await));
     });
     ui::live(move || {
-        text.get()
-            .map_or_else(ui::nothing, |text| untrack(|| ways(store, &text)))
+        text.get().map_or_else(ui::nothing, |(text, is_pinned)| {
+            untrack(|| ways(downloads, &text, is_pinned))
+        })
     })
 }
 
-fn ways(store: Store, text: &str) -> AnyView {
-    let (base, file) = (address_bar::base(), open::file_name(store));
+fn ways(downloads: Downloads, text: &str, is_pinned: bool) -> AnyView {
+    let store = downloads.store;
+    let (base, file) = (address_bar::base(), save::file_name(store));
     let link = store
         .fragment
         .get()
@@ -33,7 +36,7 @@ fn ways(store: Store, text: &str) -> AnyView {
             "The description has errors. It can be shared, but not yet rendered.",
         ));
     }
-    if store.is_foreign.get() {
+    if store.origin.get().is_foreign {
         parts.push(download::sensitive_settings(&engine::sensitive::settings(
             text,
         )));
@@ -44,22 +47,28 @@ fn ways(store: Store, text: &str) -> AnyView {
             vec![ui::heading(title), ui::paragraph("muted", about), control],
         )
     };
+    let pins = match is_pinned {
+        true => "Its versions and ranges are now pinned.",
+        false => {
+            "Its versions and ranges could not be pinned, so a later kubeloom may choose others."
+        }
+    };
     parts.push(match &link {
         Some(link) => way(
             "Link",
-            "The description travels after the `#`, so no server sees it. It holds no keys, and its versions and ranges are now pinned.",
+            &format!("The description travels after the `#`, so no server sees it. It holds no keys. {pins}"),
             ui::command("the link", link.clone()),
         ),
         None => way(
             "File",
             "This cluster is too large for a link, or holds a secret. Send it as a file.",
-            ui::button("", format!("Save {file}"), move || open::save(store)),
+            ui::button("", format!("Save {file}"), move || save::save(downloads)),
         ),
     });
     let source = shell::word(link.as_deref().unwrap_or(&file));
     parts.push(way(
         "Command line",
-        "Makes the keys on your machine, without any request.",
+        "Makes new keys on your machine, without any request, unless that folder holds the cluster's bundle.",
         ui::command(
             "the command line",
             format!("kubeloom render -o {name} {source}"),

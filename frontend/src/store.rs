@@ -1,9 +1,10 @@
 //! The page's state. The description's text is the one truth, and the engine derives the rest.
 
-use crate::{browser, ui::Tone, worker};
+use crate::{browser, replace::Offer, ui::Tone, worker};
 use engine::{
     Engine,
-    history::History,
+    history::{History, Origin, State},
+    nodes, presets,
     snapshot::{AddressMap, Change, Form, Job, Level, Preview, Problems, Snapshot, Topology, View},
     task::Task,
 };
@@ -21,7 +22,8 @@ thread_local! {
 pub struct Notice {
     pub tone: Tone,
     pub text: String,
-    pub details: Vec<String>,
+    /// Each with whether it is weighty. Those come first.
+    pub details: Vec<(bool, String)>,
 }
 
 /// Work that the engine has not done yet.
@@ -33,6 +35,8 @@ struct Backlog {
     is_due: bool,
     /// Counts the times that the text was replaced, which voids the job under way.
     edition: u64,
+    /// As in [`Job`].
+    edit: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,11 +48,19 @@ pub struct Store {
     pub typist: RwSignal<Option<String>>,
     /// Whether the worker has yet to catch up with the last change.
     pub is_busy: RwSignal<bool>,
-    /// Whether the text came by a link, and its sensitive settings have not been accepted.
-    pub is_foreign: RwSignal<bool>,
+    pub origin: RwSignal<Origin>,
+    /// The text as it was opened. Until it differs, there is nothing to lose.
+    pub opened: RwSignal<String>,
+    /// The text as it was last saved, or put into a bundle.
+    pub saved: RwSignal<String>,
     pub notice: RwSignal<Option<Notice>>,
+    /// What would replace the user's work, and waits for an answer.
+    pub offer: RwSignal<Option<Offer>, LocalStorage>,
+    /// The text in the dialog for a list of hosts, while that is open.
+    pub pasted_rows: RwSignal<Option<String>>,
 
     pub fragment: RwSignal<Option<String>>,
+    pub has_secret: RwSignal<bool>,
     pub problems: RwSignal<Problems>,
     pub is_readable: RwSignal<bool>,
     pub form: RwSignal<Form>,
@@ -66,33 +78,53 @@ pub struct Store {
 
 impl Store {
     /// Sets the first text, which is no step to undo.
-    pub fn begin(self, text: String) {
-        self.restore(text, None);
+    pub fn begin(self, state: State) {
+        self.restore(state, None);
     }
 
-    /// Starts on another description.
-    pub fn open(self, text: &str) {
-        // A textarea would change the line endings at the first keystroke.
-        let text = text.replace("\r\n", "\n");
+    /// Starts on another description, without a question: see [`crate::replace`].
+    pub fn open(self, state: State) {
         self.view.set(View {
             tab: self.view.with_untracked(|view| view.tab),
             ..View::default()
         });
         self.notice.set(None);
         self.query.set(String::new());
-        self.replace(text, None);
+        self.opened.set(state.text.clone());
+        self.remember(None);
+        self.restore(state, None);
     }
 
     pub fn replace(self, text: String, typist: Option<&str>) {
         self.remember(typist);
-        self.restore(text, typist);
+        let origin = self.origin.get_untracked();
+        self.restore(State { text, origin }, typist);
     }
 
     pub fn change(self, change: Change, typist: Option<&str>) {
+        self.change_all([change], typist);
+    }
+
+    /// As one step of the history.
+    pub fn change_all(self, changes: impl IntoIterator<Item = Change>, typist: Option<&str>) {
         self.remember(typist);
-        publish(self.typist, typist.map(str::to_owned));
-        self.backlog.write_value().changes.push(change);
+        self.note_typist(typist);
+        self.backlog.write_value().changes.extend(changes);
         self.refresh();
+    }
+
+    pub fn has_edits(self) -> bool {
+        let text = self.text.read();
+        let is_untouched =
+            *text == *self.opened.read() || presets::all().any(|(_, preset)| *text == preset);
+        !is_untouched && !text.trim().is_empty() || !self.backlog.read_value().changes.is_empty()
+    }
+
+    /// Whether there are edits that neither the address bar nor a file holds.
+    pub fn has_edits_nowhere_else(self) -> bool {
+        self.fragment.read().is_none()
+            && self.has_edits()
+            && *self.text.read() != *self.saved.read()
     }
 
     /// Changes what is on screen.
@@ -105,14 +137,18 @@ impl Store {
     }
 
     /// Takes a step of the history, as with [`History::undo`].
-    pub fn travel(self, step: fn(&mut History, &str) -> Option<String>) {
-        let text = step(&mut self.history.write(), &self.text.read_untracked());
-        if let Some(text) = text {
-            self.restore(text, None);
+    pub fn travel(self, step: fn(&mut History, State) -> Option<State>) {
+        let state = step(&mut self.history.write(), self.state());
+        if let Some(state) = state {
+            self.restore(state, None);
         }
     }
 
-    pub fn tell(self, tone: Tone, text: impl Into<String>, details: Vec<String>) {
+    pub fn tell(self, tone: Tone, text: impl Into<String>) {
+        self.tell_in_detail(tone, text, Vec::new());
+    }
+
+    pub fn tell_in_detail(self, tone: Tone, text: impl Into<String>, details: Vec<(bool, String)>) {
         let text = text.into();
         self.notice.set(Some(Notice {
             tone,
@@ -130,11 +166,14 @@ impl Store {
     }
 
     /// The text with every change, for when there is no time to wait for the worker.
-    pub fn latest_text(self) -> String {
-        engine::changed(
-            &self.text.read_untracked(),
-            &self.backlog.read_value().changes,
-        )
+    pub fn state(self) -> State {
+        State {
+            text: engine::changed(
+                &self.text.read_untracked(),
+                &self.backlog.read_value().changes,
+            ),
+            origin: self.origin.get_untracked(),
+        }
     }
 
     pub async fn load_static_files(self) {
@@ -143,20 +182,26 @@ impl Store {
             Err(reason) => self.tell(
                 Tone::Warning,
                 format!("The installer's scripts are not shown. {reason}"),
-                Vec::new(),
             ),
         }
         self.refresh();
     }
 
     fn remember(self, typist: Option<&str>) {
-        let (text, now) = (self.text.read_untracked(), js_sys::Date::now());
-        self.history.write().record(&text, typist, now);
+        self.history
+            .write()
+            .record(|| self.state(), typist, js_sys::Date::now());
     }
 
-    fn restore(self, text: String, typist: Option<&str>) {
+    fn note_typist(self, typist: Option<&str>) {
+        let is_new_edit = publish(self.typist, typist.map(str::to_owned)) || typist.is_none();
+        self.backlog.write_value().edit += u64::from(is_new_edit);
+    }
+
+    fn restore(self, State { text, origin }: State, typist: Option<&str>) {
         self.text.set(text);
-        publish(self.typist, typist.map(str::to_owned));
+        publish(self.origin, origin);
+        self.note_typist(typist);
         self.backlog.update_value(|backlog| {
             backlog.changes.clear();
             backlog.given = 0;
@@ -202,6 +247,8 @@ impl Store {
             changes: backlog.changes.clone(),
             view: self.view.get_untracked(),
             today: js_sys::Date::new_0().to_iso_string().into(),
+            work: self.origin.get_untracked().work,
+            edit: backlog.edit,
         })
     }
 
@@ -210,23 +257,42 @@ impl Store {
             backlog.changes.drain(..std::mem::take(&mut backlog.given));
         });
         if let Some(refusal) = snapshot.refusal {
-            self.tell(Tone::Error, refusal, Vec::new());
+            self.tell(Tone::Error, refusal);
         }
         publish(self.fragment, snapshot.fragment);
+        publish(self.has_secret, snapshot.has_secret);
         publish(self.problems, snapshot.problems);
         publish(self.is_readable, snapshot.form.is_some());
-        let level_is_gone = snapshot
-            .form
-            .as_ref()
-            .is_some_and(|form| form.level_is_gone);
+        let view = snapshot.form.as_ref().map(|form| self.view_after(form));
         keep_or_publish(self.text, snapshot.text);
         keep_or_publish(self.form, snapshot.form);
         keep_or_publish(self.preview, snapshot.preview);
         keep_or_publish(self.topology, snapshot.topology);
         keep_or_publish(self.addresses, snapshot.addresses);
-        if level_is_gone {
-            self.look(|view| view.level = Level::Cluster);
+        if let Some(followed) = view {
+            self.look(|view| *view = followed);
         }
+    }
+
+    /// The view names nodes by position, so it follows those that an edit has moved.
+    fn view_after(self, form: &Form) -> View {
+        let (mut view, before) = (self.view.get_untracked(), self.form.read_untracked());
+        let follow = |index: usize| nodes::follow(index, &before.names, &form.names);
+        if before.names != form.names {
+            view.selection = view
+                .selection
+                .iter()
+                .filter_map(|index| follow(*index))
+                .collect();
+        }
+        view.level = match view.level {
+            Level::Node(index) if before.names != form.names => {
+                follow(index).map_or(Level::Cluster, Level::Node)
+            }
+            _ if form.level_is_gone => Level::Cluster,
+            level => level,
+        };
+        view
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::{
     browser::{self, Memory},
     download::{self, Downloads},
-    open, share,
+    earlier, open, save, share,
     store::Store,
     ui::{self, icons},
 };
@@ -11,7 +11,7 @@ use engine::history::History;
 use leptos::prelude::*;
 
 pub fn toolbar(store: Store, downloads: Downloads) -> AnyView {
-    let is_sharing = RwSignal::new(false);
+    let (is_sharing, is_looking_back) = (RwSignal::new(false), RwSignal::new(false));
     let step = move |outline, label: &'static str, can: fn(&History) -> bool, go| {
         view! {
             <button type="button" class="quiet" aria-label=label title=label
@@ -22,7 +22,7 @@ pub fn toolbar(store: Store, downloads: Downloads) -> AnyView {
         .into_any()
     };
     let logo = browser::find("link[rel=icon]").and_then(|icon| icon.get_attribute("href"));
-    apply_theme(Memory::of_browser().get("theme").as_deref());
+    apply_theme(Memory::of_browser().get::<String>("theme").as_deref());
     view! {
         <header class="top">
             <h1><img src=logo alt="" width="26" height="26" />"kubeloom"</h1>
@@ -30,13 +30,16 @@ pub fn toolbar(store: Store, downloads: Downloads) -> AnyView {
             <div class="tools">
                 {step(icons::UNDO, "Undo", History::can_undo, History::undo)}
                 {step(icons::REDO, "Redo", History::can_redo, History::redo)}
-                {tool(icons::OPEN, "Open", Callback::new(|()| open::choose_files()))}
-                {tool(icons::SAVE, "Save", Callback::new(move |()| open::save(store)))}
+                {tool(icons::CLOCK, "Earlier", Callback::new(move |()| is_looking_back.set(true)))}
+                {tool(icons::FILE, "Open", Callback::new(|()| open::choose_files()))}
+                {tool(icons::FOLDER, "Open folder", Callback::new(|()| open::choose_folder()))}
+                {tool(icons::SAVE, "Save", Callback::new(move |()| save::save(downloads)))}
                 {tool(icons::LINK, "Share", Callback::new(move |()| is_sharing.set(true)))}
                 {ui::icon_button(icons::THEME, "Switch between light and dark", switch_theme)}
             </div>
             {download::button(downloads)}
-            {ui::modal("Share", is_sharing, move || share::share(store))}
+            {ui::modal("Share", is_sharing, move || share::share(downloads))}
+            {ui::modal("Earlier descriptions", is_looking_back, move || earlier::list(store, is_looking_back))}
         </header>
     }
     .into_any()
@@ -68,6 +71,6 @@ fn switch_theme() {
     } else {
         "dark"
     };
-    Memory::of_browser().set("theme", theme);
+    Memory::of_browser().set("theme", &theme);
     apply_theme(Some(theme));
 }

@@ -34,11 +34,13 @@ pub mod icons {
     pub const ADD: &str = "M8 3v10M3 8h10";
     pub const CHECK: &str = "M3 8.5l3.2 3.2L13 4.5";
     pub const CHEVRON: &str = "M6 4l4 4-4 4";
+    pub const CLOCK: &str = "M8 2a6 6 0 100 12A6 6 0 008 2zM8 4.8V8l2.2 1.5";
     pub const CLOSE: &str = "M4 4l8 8M12 4l-8 8";
     pub const COPY: &str = "M5.5 5.5h8v8h-8zM10.5 3V2.5h-8v8H3";
     pub const DOWNLOAD: &str = "M8 2v8M4.5 7L8 10.5 11.5 7M2.5 13.5h11";
+    pub const FILE: &str = "M3.5 2h6l3 3v9h-9zM9 2v3.5h3.5";
+    pub const FOLDER: &str = "M2 3h4l1.5 2H14v8H2z";
     pub const LINK: &str = "M6 10l4-4M7 4l1-1a3.5 3.5 0 015 5l-1 1M9 12l-1 1a3.5 3.5 0 01-5-5l1-1";
-    pub const OPEN: &str = "M2 3h4l1.5 2H14v8H2z";
     pub const OVERRIDES: &str = "M2 5h7m3 0h2M2 11h2m3 0h7M9 3.5h3v3H9zM4 9.5h3v3H4z";
     pub const REDO: &str = "M10.5 3l3 3-3 3M13 6H6a3.5 3.5 0 000 7h2";
     pub const SAVE: &str = "M2.5 2.5H11l2.5 2.5v8.5h-11zM5 13.5V9h6v4.5M5 2.5v3h4";
@@ -54,9 +56,17 @@ pub fn icon(outline: &'static str) -> AnyView {
 
 type Action = Box<dyn Fn() + Send>;
 
+/// The second click of a double one would land on whatever has moved under the pointer.
+fn once(action: Action) -> impl Fn(web_sys::MouseEvent) {
+    move |event| {
+        if event.detail() < 2 {
+            action();
+        }
+    }
+}
+
 fn any_button(class: &'static str, content: AnyView, action: Action) -> AnyView {
-    view! { <button type="button" class=class on:click=move |_| action()>{content}</button> }
-        .into_any()
+    view! { <button type="button" class=class on:click=once(action)>{content}</button> }.into_any()
 }
 
 pub fn button(
@@ -75,7 +85,7 @@ pub fn icon_button(
 ) -> AnyView {
     fn build(outline: &'static str, label: Signal<String>, action: Action) -> AnyView {
         view! {
-            <button type="button" class="quiet" aria-label=label title=label on:click=move |_| action()>
+            <button type="button" class="quiet" aria-label=label title=label on:click=once(action)>
                 {icon(outline)}
             </button>
         }
@@ -251,6 +261,18 @@ pub fn labelled_input(
             <input type="text" placeholder=example autofocus spellcheck="false" autocapitalize="off"
                 on:input=move |event| text.set(event_target_value(&event)) />
         </label>
+    }
+    .into_any()
+}
+
+pub fn checkbox(
+    label: Signal<String>,
+    is_checked: Signal<bool>,
+    changed: Callback<bool>,
+) -> AnyView {
+    view! {
+        <input type="checkbox" aria-label=label prop:checked=is_checked
+            on:change=move |event| changed.run(event_target_checked(&event)) />
     }
     .into_any()
 }

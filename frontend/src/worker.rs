@@ -76,7 +76,7 @@ fn start(key: Key) -> Result<web_sys::Worker, JsValue> {
 }
 
 /// The next question starts a fresh one.
-fn stop(key: Key, reason: &JsValue) {
+pub fn stop(key: Key, reason: &JsValue) {
     let worker = key.take();
     if let Some(running) = worker.running {
         running.terminate();

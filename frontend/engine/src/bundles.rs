@@ -2,7 +2,7 @@
 
 use crate::{
     problems::sentence,
-    task::{Earlier, Finished, HostChange, Plan, Step},
+    task::{Earlier, Finished, HostChange, Keys, Plan, Step},
 };
 use shared::{
     Context,
@@ -12,8 +12,11 @@ use shared::{
     diagnostic::Diagnostic,
     pki::{self, Entropy},
     plan::{Action, Commands, NodeChange},
+    syntax::shell,
 };
 use std::io::{self, Cursor};
+
+const STEPS: &str = "STEPS.md";
 
 fn read(zip: &[u8]) -> Result<Contents, String> {
     Contents::of_zip(Cursor::new(zip)).map_err(|cause| sentence(&cause))
@@ -30,17 +33,43 @@ pub fn static_files() -> Vec<(String, String)> {
         .collect()
 }
 
-pub fn inspect(zip: &[u8]) -> Result<Earlier, String> {
+pub fn inspect(zip: &[u8]) -> Result<Option<Earlier>, String> {
+    if archive::Reader::open(Cursor::new(zip))
+        .is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound)
+    {
+        return Ok(None);
+    }
     let contents = read(zip)?;
-    Ok(Earlier {
+    Ok(Some(Earlier {
         name: cluster_of(&contents)?.name(),
-        has_keys: contents.earlier.lock.is_some() || pki::has_keys(&contents.secrets),
+        keys: match &contents.earlier.lock {
+            _ if pki::has_keys(&contents.secrets) => Keys::Held,
+            Some(_) => Keys::Lost,
+            None => Keys::NeverMade,
+        },
         description: contents.description.unwrap_or_default(),
-    })
+    }))
 }
 
-pub fn plan(zip: &[u8], text: &str, entropy: Entropy) -> Result<Plan, String> {
-    let contents = read(zip)?;
+/// Each zip gets a folder of its own, so that no old bundle is ever taken for the new one.
+fn unpack(file: &str, folder: &str) -> String {
+    let place = file
+        .strip_suffix(".zip")
+        .map_or_else(|| format!("{file}.files"), str::to_owned);
+    let inside = format!("{place}/{folder}");
+    let [file, place, inside] = [file, &place, inside.trim_end_matches('/')].map(shell::word);
+    format!("unzip -qn {file} -d {place} && cd {inside}")
+}
+
+/// `installed` is a zip with its file's name, and `file` the name that the new one gets.
+pub fn plan(
+    installed: (&str, &[u8]),
+    latest: &[u8],
+    text: &str,
+    file: &str,
+    entropy: Entropy,
+) -> Result<Plan, String> {
+    let (contents, latest) = (read(installed.1)?, read(latest)?);
     let old = cluster_of(&contents)?;
     let context = Context {
         earlier: Some(old),
@@ -48,19 +77,44 @@ pub fn plan(zip: &[u8], text: &str, entropy: Entropy) -> Result<Plan, String> {
     };
     let analysis = shared::analyse_in(text, context);
     // A trial issue shows what is due for renewal, and tells of lost keys before a plan is read.
-    let (cluster, lock) = (
-        analysis.accepted().unwrap_or(old),
-        contents.earlier.lock.as_ref(),
-    );
-    let issued = pki::issue(cluster, &contents.secrets, lock, entropy).map_err(lost_keys)?;
+    let cluster = analysis.accepted().unwrap_or(old);
+    let issued = pki::issue(
+        cluster,
+        &latest.secrets,
+        latest.earlier.lock.as_ref(),
+        entropy,
+    )
+    .map_err(lost_keys)?;
     let replaced = pki::replaced(&contents.secrets, &issued.into_secrets());
-    let name = analysis.cluster.as_ref().unwrap_or(old).name();
-    let unpack = format!("unzip {name}.zip -d new && cd new/{name}");
+    let render = unpack(file, &cluster.name());
     let commands = Commands {
-        render: &unpack,
+        render: &render,
         ..Commands::default()
     };
-    let plan = shared::plan::plan(old, &analysis, text, commands, &replaced);
+    let mut plan = shared::plan::plan(old, &analysis, text, commands, &replaced);
+    if let Some(position) = plan
+        .steps
+        .iter()
+        .position(|step| step.commands == [render.as_str()])
+    {
+        plan.steps[position].title =
+            "Unpack the new bundle, which has the same keys, and go on from its folder.".to_owned();
+        // Only the installed bundle knows the hosts that leave.
+        if position > 0 {
+            let folder = archive::Reader::open(Cursor::new(installed.1))
+                .map(|zip| zip.folder)
+                .unwrap_or_default();
+            let back = "../".repeat(1 + folder.matches('/').count());
+            plan.steps[position].commands = vec![format!("cd {back} && {render}")];
+            plan.steps.insert(
+                0,
+                Step::new(
+                    "Unpack the installed bundle, and begin in its folder.",
+                    [unpack(installed.0, &folder)],
+                ),
+            );
+        }
+    }
     let is_refused = plan.diagnostics.iter().any(Diagnostic::is_error);
     // The form shows the description's own warnings already.
     let known = shared::analyse(text).diagnostics;
@@ -68,14 +122,6 @@ pub fn plan(zip: &[u8], text: &str, entropy: Entropy) -> Result<Plan, String> {
         .diagnostics
         .iter()
         .filter(|remark| !known.contains(remark));
-    let step = |mut step: bundle::Step| {
-        if step.commands == [unpack.as_str()] {
-            step.title =
-                "Unpack the new bundle, which has the same keys, and go on from its folder."
-                    .to_owned();
-        }
-        shown(step)
-    };
     Ok(Plan {
         text: analysis.accepted().filter(|_| !is_refused).map_or_else(
             || text.to_owned(),
@@ -93,7 +139,7 @@ pub fn plan(zip: &[u8], text: &str, entropy: Entropy) -> Result<Plan, String> {
             })
             .collect(),
         hosts: plan.nodes.into_iter().map(host_change).collect(),
-        steps: plan.steps.into_iter().map(step).collect(),
+        steps: plan.steps,
     })
 }
 
@@ -101,6 +147,8 @@ pub fn plan(zip: &[u8], text: &str, entropy: Entropy) -> Result<Plan, String> {
 pub fn finish(
     rendered: &[u8],
     earlier: Option<&[u8]>,
+    file: &str,
+    steps: &[Step],
     entropy: Entropy,
 ) -> Result<(Finished, Vec<u8>), String> {
     let new = read(rendered)?;
@@ -113,25 +161,36 @@ pub fn finish(
         source: text,
         pinned: text,
     };
+    let steps = (!steps.is_empty()).then(|| {
+        let start = format!("# From the installed bundle to this one\n\nRun these in order, starting in the folder that holds `{file}`. Stop if one fails.\n");
+        File::new(STEPS, start + &bundle::steps_page(steps))
+    });
     let inherit = |zip| Inheritance::open(Cursor::new(zip), &old, described, true);
     let (zip, set_aside) = (earlier.map(inherit).transpose())
         .and_then(|inheritance| {
-            assemble(rendered, &cluster.name(), &issued.files, &old, inheritance)
+            assemble(
+                rendered,
+                &cluster.name(),
+                &issued.files,
+                steps,
+                &old,
+                inheritance,
+            )
         })
         .map_err(|cause| format!("The zip could not be written: {cause}."))?;
     let lock = issued.files.iter().find(|file| file.path == bundle::LOCK);
     let mut lock = bundle::Lock::read(lock.map_or("", |file| &file.contents))?;
     let name = cluster.name();
-    let unpack = bundle::Step::new("Unpack it.", [format!("unzip {name}.zip && cd {name}")]);
+    let unpack = Step::new("Unpack it.", [unpack(file, &name)]);
     let finished = Finished {
         name,
+        description: text.to_owned(),
         authority: lock.authorities.remove("ca").unwrap_or_default(),
         missing: issued.missing.into_iter().collect(),
         set_aside,
         steps: [unpack]
             .into_iter()
             .chain(bundle::next_steps(cluster))
-            .map(shown)
             .collect(),
     };
     Ok((finished, zip))
@@ -142,12 +201,24 @@ fn assemble(
     rendered: &[u8],
     name: &str,
     keys: &[File],
+    steps: Option<File>,
     old: &Contents,
     mut inheritance: Option<Inheritance<Cursor<&[u8]>>>,
 ) -> io::Result<(Vec<u8>, Vec<String>)> {
     let mut zip = archive::Archive::new(Vec::new(), name);
     let mut rendered = archive::Reader::open(Cursor::new(rendered))?;
-    for path in Vec::from_iter(rendered.paths().map(str::to_owned)) {
+    // Among the checksums, the steps count as kubeloom's own, and go with the next render.
+    let mut own = bundle::checksums(steps.as_slice());
+    for list in &mut own {
+        let line = list.contents.lines().last().unwrap_or_default();
+        list.contents = format!(
+            "{}{line}\n",
+            String::from_utf8_lossy(&rendered.read(&list.path)?)
+        );
+    }
+    own.extend(steps);
+    let is_servers = |path: &&str| own.iter().all(|file| file.path != *path);
+    for path in Vec::from_iter(rendered.paths().filter(is_servers).map(str::to_owned)) {
         let inheritance = inheritance.as_mut().filter(|old| old.has(&path));
         if inheritance.is_none() && !old.git_files.contains_key(&path) {
             zip.copy(&mut rendered, &path, &path)?;
@@ -161,7 +232,7 @@ fn assemble(
             None => zip.add(&old.with_users_lines(file))?,
         }
     }
-    for file in keys.iter().chain(&bundle::checksums(keys)) {
+    for file in own.iter().chain(keys).chain(&bundle::checksums(keys)) {
         inheritance
             .as_mut()
             .map(|old| old.give_way_to(file))
@@ -176,13 +247,6 @@ fn lost_keys(cause: pki::Error) -> String {
     format!(
         "The earlier bundle's keys cannot be used: {cause}. Drop a whole copy of it, or rebuild them with `kubeloom secrets recover`."
     )
-}
-
-fn shown(step: bundle::Step) -> Step {
-    Step {
-        purpose: step.title,
-        commands: step.commands.join("\n"),
-    }
 }
 
 fn host_change(change: NodeChange) -> HostChange {

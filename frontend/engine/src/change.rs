@@ -2,7 +2,10 @@
 
 use crate::{
     nodes,
+    options::{self, Control},
     snapshot::{Change, Level},
+    style,
+    widget::Widget,
 };
 use serde_json::Value;
 use shared::{
@@ -12,54 +15,108 @@ use shared::{
     text::{self, Node},
 };
 
-/// The changed text, and its root. `root` is that of `text`, where it is known.
-pub fn apply(
-    text: &str,
-    root: Option<Node>,
-    changes: &[Change],
-) -> Result<(String, Node), Diagnostic> {
-    let mut root = root.map_or_else(|| text::parse(text), Ok)?;
-    let mut text = text.to_owned();
-    for (position, change) in changes.iter().enumerate() {
-        // Keystrokes that piled up in one field: only the last counts.
-        if let (Change::Set(path, _), Some(Change::Set(next, _))) =
-            (change, changes.get(position + 1))
-            && path == next
-        {
-            continue;
-        }
-        let edit = edit_for(&text, &root, change)?;
-        (text, root) = edit::apply_parsed(&text, root, &[edit])?;
-    }
-    Ok((text, root))
+/// A text, and its root.
+type Parsed = (String, Node);
+
+#[derive(Default)]
+pub struct Editor {
+    typing: Option<Typing>,
 }
 
-fn edit_for(text: &str, root: &Node, change: &Change) -> Result<Edit, Diagnostic> {
+struct Typing {
+    path: String,
+    /// As it was before the first keystroke.
+    base: Parsed,
+    /// The text after the last.
+    result: String,
+}
+
+impl Editor {
+    /// `root` is that of `text`, where it is known.
+    pub fn apply(
+        &mut self,
+        text: &str,
+        root: Option<Node>,
+        changes: &[Change],
+    ) -> Result<Parsed, Diagnostic> {
+        let mut parsed = (text.to_owned(), root.map_or_else(|| text::parse(text), Ok)?);
+        for (position, change) in changes.iter().enumerate() {
+            parsed = match (change, changes.get(position + 1)) {
+                // Keystrokes that piled up in one field: only the last counts.
+                (Change::Type(path, _), Some(Change::Type(next, _))) if path == next => continue,
+                (Change::Type(path, _), _) => self.keystroke(parsed, path, change)?,
+                _ => changed(parsed, change)?,
+            };
+        }
+        Ok(parsed)
+    }
+
+    fn keystroke(
+        &mut self,
+        parsed: Parsed,
+        path: &str,
+        change: &Change,
+    ) -> Result<Parsed, Diagnostic> {
+        let going_on = self
+            .typing
+            .take()
+            .filter(|last| last.path == path && last.result == parsed.0);
+        let base = going_on.map_or(parsed, |typing| typing.base);
+        let parsed = changed(base.clone(), change)?;
+        let (path, result) = (path.to_owned(), parsed.0.clone());
+        self.typing = Some(Typing { path, base, result });
+        Ok(parsed)
+    }
+}
+
+fn changed((text, root): Parsed, change: &Change) -> Result<Parsed, Diagnostic> {
     let parse = |path: &str| {
         path.parse::<Path>()
             .map_err(|reason| Diagnostic::error(Code::Syntax, reason))
     };
     let with_nodes = |change: &dyn Fn(&mut Vec<Value>)| {
-        let mut list = match root.get("nodes").map(edit::value_of) {
-            Some(Value::Array(list)) => list,
-            Some(Value::Null) | None => Vec::new(),
-            Some(one) => vec![one],
-        };
+        let mut list = Vec::from_iter(nodes::written(&root).iter().map(edit::value_of));
         change(&mut list);
-        Ok(Edit::Set(Path::of("nodes"), list.into()))
+        Edit::Set(Path::of("nodes"), list.into())
     };
-    match change {
-        Change::Set(path, value) => Ok(Edit::Set(parse(path)?, value.clone())),
-        Change::Remove(path) => Ok(Edit::Remove(parse(path)?)),
-        Change::Rename(path, name) => Ok(Edit::Rename(parse(path)?, name.clone())),
-        Change::Reset(path) => Ok(reset(text, root, &parse(path)?)),
+    let edit = match change {
+        Change::Set(path, value) => Edit::Set(parse(path)?, value.clone()),
+        Change::Remove(path) => Edit::Remove(parse(path)?),
+        Change::Rename(path, name) => Edit::Rename(parse(path)?, name.clone()),
+        Change::Fill(path, Value::Null) | Change::Type(path, Value::Null) => {
+            reset(&text, &root, &parse(path)?)
+        }
+        Change::Fill(name, value) | Change::Type(name, value) => {
+            let (path, value) = (parse(name)?, value.clone());
+            let value = match root.at(&path) {
+                Some(written) => style::like(written, widget_at(name), value),
+                None => value,
+            };
+            Edit::Set(path, value)
+        }
         Change::AddNodes(added) => with_nodes(&|list| list.extend(added.iter().cloned())),
-        Change::AddNode => with_nodes(&|list| list.push(nodes::next_worker(list))),
+        Change::AddNode => with_nodes(&|list| list.push(nodes::next_worker(list, &root))),
         Change::DuplicateNode(index) => with_nodes(&|list| {
             if let Some(original) = list.get(*index) {
-                list.insert(index + 1, nodes::copy_of(original, list));
+                list.insert(index + 1, nodes::copy_of(original, list, &root));
             }
         }),
+        Change::Nodes(chosen, change) => {
+            with_nodes(&|list| nodes::change_each(list, chosen, change))
+        }
+    };
+    let groups = nodes::missing_groups(&root, change);
+    let (text, root) = edit::apply_parsed(&text, root, &[edit])?;
+    match groups.is_empty() {
+        true => Ok((text, root)),
+        false => edit::apply_parsed(&text, root, &groups),
+    }
+}
+
+fn widget_at(path: &str) -> Widget {
+    match options::control_for(path) {
+        Some(Control::Option { item, .. }) => Widget::of(options::ALL[item].spec.kind),
+        _ => Widget::Commas,
     }
 }
 
@@ -83,8 +140,7 @@ fn reset(text: &str, root: &Node, path: &Path) -> Edit {
             .next()
             .is_some_and(|line| line.contains('#'))
         {
-            // Without a value, the key holds the comment's place and means nothing.
-            return Edit::Set(doomed.into(), Value::Null);
+            return Edit::Set(parent.into(), Value::Null);
         }
         doomed = parent;
     }

@@ -1,6 +1,7 @@
 //! The values in the form's fields and in its table of nodes.
 
 use crate::{
+    nodes,
     options::{self, Item},
     problems,
     snapshot::{Field, Form, Level, Problem, ROWS, Row, Table, View},
@@ -8,7 +9,7 @@ use crate::{
 };
 use serde_json::Value;
 use shared::{
-    cluster::{self, Cluster, Origin, Settings, node, options::KUBERNETES_VERSION},
+    cluster::{self, Cluster, Origin, Role, Settings, options::KUBERNETES_VERSION},
     option::Fallback,
     path::Path,
     text::{self, Node},
@@ -44,10 +45,7 @@ impl<'a> Source<'a> {
                 .iter()
                 .map(|group| group.name.clone())
                 .collect(),
-            level_node: match level {
-                Some(cluster::Level::Node(node)) => Some(node.name.clone()),
-                _ => None,
-            },
+            names: nodes::written(self.root).iter().map(name_of).collect(),
             level_is_gone: level.is_none(),
             cluster: fields(&Level::Cluster, cluster::Level::Cluster),
             overrides: match level {
@@ -119,7 +117,7 @@ impl<'a> Source<'a> {
     }
 
     fn table(&self, view: &View) -> Table {
-        let nodes = self.root.get("nodes").map(Node::items).unwrap_or_default();
+        let nodes = nodes::written(self.root);
         let filter = view.row_filter.trim().to_ascii_lowercase();
         let matches = |index: &usize| {
             let holds = |entry: &text::Entry| {
@@ -132,13 +130,19 @@ impl<'a> Source<'a> {
                 || nodes[*index].entries().iter().any(holds)
         };
         let matching: Vec<usize> = (0..nodes.len()).filter(matches).collect();
-        let skipped = view.first_row.min(matching.len().saturating_sub(ROWS));
-        let rows = matching.iter().skip(skipped).take(ROWS);
+        let page = view.page.min(matching.len().saturating_sub(1) / ROWS);
+        let rows = matching.iter().skip(page * ROWS).take(ROWS);
+        let selected = || view.selection.iter().filter_map(|index| nodes.get(*index));
+        let is_shared = |role: &String| selected().all(|node| roles_of(node).contains(role));
         Table {
-            nodes: nodes.len(),
-            matching: matching.len(),
-            skipped,
             rows: rows.map(|index| self.row(*index, &nodes[*index])).collect(),
+            matching,
+            page,
+            shared_roles: Role::ALL
+                .map(|role| role.as_str().to_owned())
+                .into_iter()
+                .filter(is_shared)
+                .collect(),
             problems: self
                 .problems
                 .iter()
@@ -150,24 +154,27 @@ impl<'a> Source<'a> {
 
     fn row(&self, index: usize, written: &Node) -> Row {
         let list = |key| written.get(key).map(pieces).unwrap_or_default();
-        // Read one by one, so that a misspelt role does not hide the others.
-        let role = |name: &String| {
-            Some(value::flag_text(
-                &node::ROLES.spec.kind.read_text(name).ok()?,
-            ))
-        };
-        let roles: Vec<String> = list("roles").iter().filter_map(role).collect();
         let is_column = |key: &str| ["name", "address", "roles", "groups"].contains(&key);
         Row {
             index,
-            name: written.get("name").map(spelling).unwrap_or_default(),
+            name: name_of(written),
             address: list("address").join(", "),
-            roles,
+            roles: roles_of(written),
             groups: list("groups").join(", "),
             has_overrides: written.entries().iter().any(|entry| !is_column(&entry.key)),
             problems: problems::under(self.problems, &Level::Node(index).path()),
         }
     }
+}
+
+pub fn name_of(node: &Node) -> String {
+    node.get("name").map(spelling).unwrap_or_default()
+}
+
+/// Read one by one, so that a misspelt role does not hide the others.
+fn roles_of(node: &Node) -> Vec<String> {
+    let words = node.get("roles").map(pieces).unwrap_or_default();
+    words.iter().filter_map(|word| nodes::role(word)).collect()
 }
 
 fn shown(item: &Item, value: &Value) -> String {

@@ -10,14 +10,16 @@ mod form;
 pub mod highlight;
 pub mod history;
 pub mod imports;
-mod nodes;
+pub mod nodes;
 pub mod options;
 pub mod presets;
 mod preview;
 mod problems;
 pub mod sensitive;
 pub mod series;
+pub mod shelf;
 pub mod snapshot;
+mod style;
 pub mod task;
 #[cfg(test)]
 mod tests;
@@ -40,6 +42,7 @@ use std::rc::Rc;
 pub struct Engine {
     /// Kept so that scrolling, or picking another file, analyses nothing again.
     reading: Option<Reading>,
+    editor: change::Editor,
     previewer: preview::Previewer,
 }
 
@@ -47,6 +50,7 @@ pub struct Engine {
 struct Reading {
     text: String,
     fragment: Option<String>,
+    has_secret: bool,
     problems: Vec<Problem>,
     understood: Option<(Node, Rc<Cluster>)>,
 }
@@ -59,6 +63,8 @@ impl Engine {
             changes,
             view,
             today,
+            work,
+            edit,
         }: Job,
     ) -> Snapshot {
         let context = Context {
@@ -71,21 +77,26 @@ impl Engine {
             let root = known
                 .as_ref()
                 .and_then(|known| Some(known.understood.as_ref()?.0.clone()));
-            match change::apply(&text, root, &changes) {
+            match self.editor.apply(&text, root, &changes) {
                 Ok((changed, _)) if changed == text => {}
                 Ok((changed, root)) => {
                     let analysis = shared::analyse_parsed(&changed, vec![root], context);
                     snapshot.text = Some(changed.clone());
-                    known = Some(self.read(changed, analysis));
+                    known = Some(self.read(changed, analysis, (work, edit)));
                 }
                 Err(Diagnostic { message, help, .. }) => {
                     snapshot.refusal = Some(format!("That change was not made: {message}. {help}"));
                 }
             }
         }
-        let reading =
-            known.unwrap_or_else(|| self.read(text.clone(), shared::analyse_in(&text, context)));
-        snapshot.fragment = reading.fragment.clone();
+        let reading = known.unwrap_or_else(|| {
+            self.read(
+                text.clone(),
+                shared::analyse_in(&text, context),
+                (work, edit),
+            )
+        });
+        (snapshot.fragment, snapshot.has_secret) = (reading.fragment.clone(), reading.has_secret);
         snapshot.problems = problems::summary(&reading.problems);
         if let Some((root, cluster)) = &reading.understood {
             let source = form::Source {
@@ -113,7 +124,7 @@ impl Engine {
         self.previewer.static_files = files;
     }
 
-    fn read(&mut self, text: String, analysis: Analysis) -> Reading {
+    fn read(&mut self, text: String, analysis: Analysis, stamp: (u64, u64)) -> Reading {
         let Analysis {
             diagnostics,
             root,
@@ -125,7 +136,7 @@ impl Engine {
             .as_ref()
             .filter(|_| !problems.iter().any(|p| p.is_error))
         {
-            self.previewer.advance(cluster.clone(), &text);
+            self.previewer.advance(cluster.clone(), &text, stamp);
         }
         let has_secret = diagnostics
             .iter()
@@ -134,6 +145,7 @@ impl Engine {
             fragment: (!has_secret)
                 .then(|| link::encode(&text))
                 .filter(|fragment| fragment.len() <= link::MAX_LENGTH),
+            has_secret,
             text,
             problems,
             understood: root.zip(cluster),
@@ -146,16 +158,20 @@ pub fn changed(text: &str, changes: &[Change]) -> String {
     if changes.is_empty() {
         return text.to_owned();
     }
-    change::apply(text, None, changes).map_or_else(|_| text.to_owned(), |(changed, _)| changed)
+    change::Editor::default()
+        .apply(text, None, changes)
+        .map_or_else(|_| text.to_owned(), |(changed, _)| changed)
 }
 
-/// The text with its defaults pinned, so that it means the same next year. With errors, it is left as it is.
-pub fn pinned(text: &str) -> String {
-    let analysis = shared::analyse(text);
-    let pinned = analysis
-        .accepted()
-        .and_then(|cluster| shared::description::with_pins(text, cluster).ok());
-    pinned.unwrap_or_else(|| text.to_owned())
+/// The text with its defaults pinned, so that it means the same next year. None where it has errors, or takes no edits.
+/// `earlier` is the description of its last bundle, whose nodes keep their subnets.
+pub fn pinned(text: &str, earlier: Option<&str>) -> Option<String> {
+    let earlier = earlier.and_then(|earlier| shared::analyse(earlier).cluster);
+    let context = Context {
+        earlier: earlier.as_ref(),
+        ..Context::default()
+    };
+    shared::description::with_pins(text, shared::analyse_in(text, context).accepted()?).ok()
 }
 
 /// The text of a file that is a description, sound or not. Any other file is for the importers.

@@ -94,6 +94,15 @@ pub enum Control {
     Option { level: Level, item: usize },
 }
 
+impl Control {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Cell { name, .. } => name.clone(),
+            Self::Option { level, item } => ALL[*item].path(level).to_string(),
+        }
+    }
+}
+
 pub fn control_for(path: &str) -> Option<Control> {
     let path: Path = path.parse().ok()?;
     let level = Level::of(&path);
@@ -115,17 +124,37 @@ pub fn control_for(path: &str) -> Option<Control> {
     Some(Control::Option { level, item })
 }
 
-/// Positions in [`ALL`] of the options that match every word, best first.
+/// What people call a thing when they do not know the option's name.
+#[rustfmt::skip]
+const EVERYDAY_WORDS: [(&str, &str); 9] = [
+    ("keepalived.virtualAddress", "vip floating virtual ip failover high availability highly available ha"),
+    ("haproxy.enable", "high availability highly available ha load balancer loadbalancer failover"),
+    ("apiserverAddress", "load balancer loadbalancer endpoint high availability ha"),
+    ("etcd.snapshots.copyTo", "backups offsite"),
+    ("etcd.snapshots.enable", "backups"),
+    ("apiserver.oidc.issuerUrl", "sso single signon login keycloak dex"),
+    ("ssh.jumpHost", "bastion"),
+    ("downloads.mirror", "offline airgapped"),
+    ("podNetwork", "cni"),
+];
+
+/// Positions in [`ALL`] of the options that match every word, best first. Those that only the cluster has are among them.
 pub fn search(query: &str, level: &Level) -> Vec<usize> {
     let words: Vec<String> = query.split_whitespace().map(fold).collect();
     let score = |item: &Item| {
         let (key, help) = (fold(item.spec.key), fold(item.spec.help));
         let last = fold(item.spec.key.rsplit('.').next().unwrap_or_default());
+        let everyday = EVERYDAY_WORDS.iter().find(|(key, _)| *key == item.spec.key);
         let upstream = fold(&item.upstream_name().unwrap_or_default());
         let of_word = |word: &String| {
             let matches = [
                 *word == key,
                 *word == last || *word == upstream,
+                everyday.is_some_and(|(_, words)| {
+                    words
+                        .split(' ')
+                        .any(|known| known == word || word.len() > 2 && known.starts_with(word))
+                }),
                 key.contains(word) || upstream.contains(word),
                 help.contains(word),
                 crate::upstream::accepts(item.spec, word),
@@ -137,7 +166,7 @@ pub fn search(query: &str, level: &Level) -> Vec<usize> {
     let candidates = ALL
         .iter()
         .enumerate()
-        .filter(|(_, item)| item.applies_at(level));
+        .filter(|(_, item)| item.applies_at(level) || item.applies_at(&Level::Cluster));
     let found: BTreeSet<_> =
         shared::order::filled(candidates.filter_map(|(at, item)| Some((score(item)?, at))));
     found.into_iter().map(|(_, at)| at).collect()
@@ -175,6 +204,26 @@ mod tests {
         assert_eq!(best("apiserver --secure-port=6443"), "apiserver.securePort");
         assert_eq!(best("--event-ttl"), "apiserver.extraOpts");
         assert_eq!(best("InPlacePodVerticalScaling"), "featureGates");
+    }
+
+    #[test]
+    fn options_are_found_by_everyday_words() {
+        for words in ["vip", "floating", "floating IP", "high availability"] {
+            assert!(
+                search(words, &Level::Node(0))[..1]
+                    .iter()
+                    .all(|at| EVERYDAY_WORDS
+                        .iter()
+                        .any(|(key, _)| *key == ALL[*at].spec.key)),
+                "{words}"
+            );
+        }
+        assert_eq!(best("vip"), "keepalived.virtualAddress");
+        assert!(
+            EVERYDAY_WORDS
+                .iter()
+                .all(|(key, _)| option::find(key).is_some())
+        );
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The files of the last description without errors, and how they differ from those of the one before.
+//! The files of the last description without errors, and how they differ from those before the last edit.
 
 use crate::{
     snapshot::{Branch, Folder, Leaf, Level, Preview, Shown, View},
@@ -28,6 +28,8 @@ type Files = Rc<BTreeMap<String, String>>;
 struct Edition {
     cluster: Rc<Cluster>,
     text: String,
+    /// As in [`Job`](crate::snapshot::Job): its work, and its edit.
+    stamp: (u64, u64),
     rendered: BTreeMap<Folder, Files>,
 }
 
@@ -41,22 +43,38 @@ pub struct Previewer {
 }
 
 impl Edition {
-    fn host(&self, folder: Folder) -> Option<Host<'_>> {
-        let Folder::Host(index) = folder else {
-            return None;
-        };
-        let cluster = &*self.cluster;
-        cluster.nodes.get(index).map(|node| Host { cluster, node })
+    fn host(&self, folder: &Folder) -> Option<Host<'_>> {
+        match folder {
+            Folder::Host(name) => self.cluster.host(name),
+            Folder::Common => None,
+        }
     }
 
-    fn prefix(&self, folder: Folder) -> String {
+    /// The folder of another edition in this one. A host is known by its name, unless that was the edit.
+    fn follow(&self, folder: &Folder, other: &Self) -> Option<Folder> {
+        let Folder::Host(name) = folder else {
+            return Some(Folder::Common);
+        };
+        let (ours, theirs) = (&self.cluster.nodes, &other.cluster.nodes);
+        let in_its_place = || {
+            ours.get(theirs.iter().position(|node| node.name == *name)?)
+                .filter(|_| ours.len() == theirs.len())
+        };
+        let node = ours
+            .iter()
+            .find(|node| node.name == *name)
+            .or_else(in_its_place)?;
+        Some(Folder::Host(node.name.clone()))
+    }
+
+    fn prefix(&self, folder: &Folder) -> String {
         self.host(folder)
             .map(|host| format!("nodes/{}/", host.node.name))
             .unwrap_or_default()
     }
 
-    fn files(&mut self, folder: Folder) -> Files {
-        if let Some(files) = self.rendered.get(&folder) {
+    fn files(&mut self, folder: &Folder) -> Files {
+        if let Some(files) = self.rendered.get(folder) {
             return files.clone();
         }
         let files = match self.host(folder) {
@@ -71,20 +89,29 @@ impl Edition {
             .into_iter()
             .map(|file| (file.path[prefix..].to_owned(), file.contents));
         self.rendered
-            .entry(folder)
+            .entry(folder.clone())
             .or_insert(Rc::new(filled(files)))
             .clone()
     }
 }
 
 impl Previewer {
-    pub fn advance(&mut self, cluster: Rc<Cluster>, text: &str) {
-        let (text, rendered) = (text.to_owned(), BTreeMap::new());
-        self.previous = self.current.replace(Edition {
+    pub fn advance(&mut self, cluster: Rc<Cluster>, text: &str, stamp: (u64, u64)) {
+        let next = Edition {
             cluster,
-            text,
-            rendered,
-        });
+            text: text.to_owned(),
+            stamp,
+            rendered: BTreeMap::new(),
+        };
+        if let Some(last) = self.current.take() {
+            let shown = self.shown.take();
+            self.shown =
+                shown.and_then(|(folder, leaf)| Some((next.follow(&folder, &last)?, leaf)));
+            if last.stamp != stamp {
+                self.previous = Some(last).filter(|last| last.stamp.0 == stamp.0);
+            }
+        }
+        self.current = Some(next);
     }
 
     pub fn preview(&mut self, view: &View) -> Option<Preview> {
@@ -94,28 +121,28 @@ impl Previewer {
         let matching = cluster
             .nodes
             .iter()
-            .enumerate()
-            .filter(|(_, node)| node.name.contains(&filter));
+            .filter(|node| node.name.contains(&filter));
         let listed = matching
             .take(MOST_BRANCHES)
-            .map(|(index, node)| (Folder::Host(index), node.name.clone()));
-        let listed: Vec<_> = [(Folder::Common, "All hosts".to_owned())]
-            .into_iter()
-            .chain(listed)
-            .collect();
+            .map(|node| Folder::Host(node.name.clone()));
+        let listed = Vec::from_iter([Folder::Common].into_iter().chain(listed));
 
-        let exists = |folder: &Folder| !matches!(folder, Folder::Host(index) if *index >= hosts);
-        let last_open = self.shown.as_ref().map(|(folder, _)| *folder);
+        let exists =
+            |folder: &Folder| !matches!(folder, Folder::Host(name) if cluster.host(name).is_none());
+        let last_open = self.shown.clone().map(|(folder, _)| folder);
+        let first = Folder::Host(cluster.nodes.first()?.name.clone());
         let mut open = view
             .folder
-            .or(last_open)
+            .clone()
             .filter(exists)
-            .unwrap_or(Folder::Host(0));
+            .or(last_open)
+            .unwrap_or(first);
         let compared = listed
             .iter()
-            .map(|(folder, _)| *folder)
-            .filter(|_| hosts <= MOST_COMPARED);
-        let changed: BTreeMap<_, _> = filled(compared.chain([open]).map(|f| (f, self.changed(f))));
+            .filter(|_| hosts <= MOST_COMPARED)
+            .chain([&open]);
+        let changed: BTreeMap<_, _> =
+            filled(compared.map(|folder| (folder.clone(), self.changed(folder))));
         if view.folder.is_none() && changed[&open].is_empty() {
             // cluster.yaml changes with every edit, so it does not draw the preview to itself.
             let mut hosts = changed
@@ -123,16 +150,22 @@ impl Previewer {
                 .filter(|(folder, _)| **folder != Folder::Common);
             open = hosts
                 .find(|(_, files)| !files.is_empty())
-                .map_or(open, |(folder, _)| *folder);
+                .map_or(open, |(folder, _)| folder.clone());
         }
-        let mut files = self.current.as_mut()?.files(open);
+        let mut files = self.current.as_mut()?.files(&open);
         if open == Folder::Common {
             Rc::make_mut(&mut files).extend(self.static_files.iter().cloned());
         }
+        // A file that the edit took away stays in the tree, with all its lines removed.
+        for leaf in &changed[&open] {
+            if !files.contains_key(leaf) {
+                Rc::make_mut(&mut files).insert(leaf.clone(), String::new());
+            }
+        }
         let leaf = self.choose(view, &files, &changed[&open])?;
-        self.shown = Some((open, leaf.clone()));
+        self.shown = Some((open.clone(), leaf.clone()));
 
-        let branch = |(folder, name): (Folder, String)| {
+        let branch = |folder: Folder| {
             let changed = changed.get(&folder).map_or(&[][..], Vec::as_slice);
             let leaf = |path: &String| Leaf {
                 path: path.clone(),
@@ -145,12 +178,14 @@ impl Previewer {
                     .filter(|_| is_open)
                     .map(|path| (order(path), path)),
             );
-            let files = ordered.into_iter().map(|(_, path)| leaf(path)).collect();
             Branch {
+                name: match &folder {
+                    Folder::Common => "All hosts".to_owned(),
+                    Folder::Host(name) => name.clone(),
+                },
                 folder,
-                name,
                 is_changed: !changed.is_empty(),
-                files,
+                files: ordered.into_iter().map(|(_, path)| leaf(path)).collect(),
             }
         };
         let branches = listed.into_iter().map(branch).collect();
@@ -159,7 +194,7 @@ impl Previewer {
             wants_static_files: open == Folder::Common && self.static_files.is_empty(),
             branches,
             file: self.show(
-                open,
+                &open,
                 &leaf,
                 files.get(&leaf)?,
                 changed[&open].contains(&leaf),
@@ -185,55 +220,50 @@ impl Previewer {
             .cloned()
     }
 
-    /// The same folder in the previous edition. A host is known by its name, unless that was the edit.
-    fn before(&mut self, folder: Folder) -> Option<Files> {
+    /// The same folder before the edit.
+    fn before(&mut self, folder: &Folder) -> Option<Files> {
         let (current, previous) = (self.current.as_ref()?, self.previous.as_mut()?);
-        let Some(host) = current.host(folder) else {
-            return Some(previous.files(folder));
-        };
-        let namesake = previous
-            .cluster
-            .nodes
-            .iter()
-            .position(|node| node.name == host.node.name);
-        Some(match namesake {
-            Some(index) => previous.files(Folder::Host(index)),
-            None if previous.cluster.nodes.len() == current.cluster.nodes.len() => {
-                previous.files(folder)
-            }
-            None => Files::default(),
-        })
+        Some(
+            previous
+                .follow(folder, current)
+                .map(|same| previous.files(&same))
+                .unwrap_or_default(),
+        )
     }
 
-    fn changed(&mut self, folder: Folder) -> Vec<String> {
+    fn changed(&mut self, folder: &Folder) -> Vec<String> {
         let (Some(before), Some(current)) = (self.before(folder), self.current.as_mut()) else {
             return Vec::new();
         };
         let files = current.files(folder);
-        let changed = files
-            .iter()
-            .filter(|(path, contents)| before.get(*path) != Some(contents));
-        changed.map(|(path, _)| path.clone()).collect()
+        let paths: BTreeSet<&String> = filled(files.keys().chain(before.keys()));
+        paths
+            .into_iter()
+            .filter(|path| before.get(*path) != files.get(*path))
+            .cloned()
+            .collect()
     }
 
     fn show(
         &mut self,
-        folder: Folder,
+        folder: &Folder,
         leaf: &str,
         contents: &str,
         is_changed: bool,
     ) -> Option<Shown> {
         let before = self.before(folder).filter(|_| is_changed);
         let current = self.current.as_mut()?;
-        let changed_lines =
-            before.map(|files| new_lines(files.get(leaf).map_or("", String::as_str), contents));
+        let difference =
+            before.map(|files| difference(files.get(leaf).map_or("", String::as_str), contents));
+        let (changed_lines, removed_lines) = difference.unwrap_or_default();
         Some(Shown {
             path: current.prefix(folder) + leaf,
             sources: current
                 .host(folder)
                 .map(|host| sources(host, leaf))
                 .unwrap_or_default(),
-            changed_lines: changed_lines.unwrap_or_default(),
+            changed_lines,
+            removed_lines,
             leaf: leaf.to_owned(),
             contents: contents.to_owned(),
         })
@@ -260,16 +290,19 @@ fn favourite<'a>(mut leaves: impl Iterator<Item = &'a String> + Clone) -> Option
         .or_else(|| leaves.next())
 }
 
-/// A flag that was last, and has gained a backslash, is the same line.
-fn new_lines(before: &str, after: &str) -> Vec<usize> {
-    let known: BTreeSet<&str> = filled(before.lines().map(|line| line.trim_end_matches(" \\")));
-    let is_new = |(_, line): &(usize, &str)| !known.contains(line.trim_end_matches(" \\"));
-    after
-        .lines()
-        .enumerate()
-        .filter(is_new)
-        .map(|(number, _)| number)
-        .collect()
+/// The new lines and the removed ones. A flag that was last, and has gained a backslash, is the same line.
+fn difference(before: &str, after: &str) -> (Vec<usize>, Vec<(usize, String)>) {
+    let [old, new] = [before, after]
+        .map(|text| Vec::from_iter(text.lines().map(|line| line.trim_end_matches(" \\"))));
+    let (mut changed, mut removed) = (Vec::new(), Vec::new());
+    for operation in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
+        let (tag, was, is) = operation.as_tag_tuple();
+        if tag != similar::DiffTag::Equal {
+            removed.extend(old[was].iter().map(|line| (is.start, line.to_string())));
+            changed.extend(is);
+        }
+    }
+    (changed, removed)
 }
 
 /// The flags and fields of the component that a file belongs to, each with the field that sets it on this host.

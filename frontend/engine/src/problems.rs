@@ -1,7 +1,8 @@
 //! Diagnostics as the page shows them.
 
 use crate::{
-    snapshot::{Change, Problem, Problems},
+    form, nodes,
+    snapshot::{Change, Level, Problem, Problems},
     widget::pieces,
 };
 use serde_json::json;
@@ -18,6 +19,7 @@ pub fn all(diagnostics: &[Diagnostic], root: Option<&Node>) -> Vec<Problem> {
     let problem = |diagnostic: &Diagnostic| Problem {
         is_error: diagnostic.is_error(),
         path: diagnostic.path.to_string(),
+        place: place(&diagnostic.path, root),
         line: diagnostic.line,
         message: sentence(&diagnostic.message),
         help: diagnostic.help.clone(),
@@ -26,6 +28,22 @@ pub fn all(diagnostics: &[Diagnostic], root: Option<&Node>) -> Vec<Problem> {
     let (errors, warnings): (Vec<_>, Vec<_>) =
         diagnostics.iter().map(problem).partition(|p| p.is_error);
     errors.into_iter().chain(warnings).collect()
+}
+
+fn place(path: &Path, root: Option<&Node>) -> String {
+    let Level::Node(index) = Level::of(path) else {
+        return path.to_string();
+    };
+    let name = root
+        .and_then(|root| nodes::written(root).get(index))
+        .map(form::name_of);
+    let name = name
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| format!("node {}", index + 1));
+    match Path::from(&path.segments()[2..]).to_string() {
+        rest if rest.is_empty() => name,
+        rest => format!("{name}: {rest}"),
+    }
 }
 
 pub fn summary(problems: &[Problem]) -> Problems {

@@ -1,6 +1,6 @@
 //! Names and addresses that count up: `worker-[01-20]` from 10.0.0.21, and a new node's next free ones.
 
-use shared::limits;
+use shared::{cluster::network, limits};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 /// Each name of the pattern with its address. The first may be a dual-stack pair.
@@ -28,6 +28,9 @@ pub fn expand(pattern: &str, first_address: &str) -> Result<Vec<(String, String)
         .map(|step| {
             let address = address_after(first_address, step)
                 .ok_or("The first address must be an IP address, such as 10.0.0.21.")?;
+            if let Some(edge) = address.split(", ").find(|part| part.parse().is_ok_and(network::is_at_edge)) {
+                return Err(format!("The addresses would run over {edge}, which no host of a /24 network can have. Start lower, or add two ranges."));
+            }
             Ok((format!("{prefix}{:0width$}{suffix}", from + step), address))
         })
         .collect()
@@ -62,10 +65,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_range_keeps_its_padding_and_carries_across_octets() {
-        let nodes = expand("w-[09-10].lan", "10.0.0.255,fd00::ff").unwrap();
-        assert_eq!(nodes[0], ("w-09.lan".into(), "10.0.0.255, fd00::ff".into()));
-        assert_eq!(nodes[1], ("w-10.lan".into(), "10.0.1.0, fd00::100".into()));
+    fn a_range_keeps_its_padding() {
+        let nodes = expand("w-[09-10].lan", "10.0.0.9,fd00::ff").unwrap();
+        assert_eq!(nodes[0], ("w-09.lan".into(), "10.0.0.9, fd00::ff".into()));
+        assert_eq!(nodes[1], ("w-10.lan".into(), "10.0.0.10, fd00::100".into()));
     }
 
     #[test]
@@ -73,6 +76,11 @@ mod tests {
         for pattern in ["w", "w[2-1]", "w[a-c]", "w[0-4000000000]"] {
             assert!(expand(pattern, "10.0.0.1").is_err(), "{pattern}");
         }
+        assert!(
+            expand("w[1-20]", "10.0.0.250")
+                .unwrap_err()
+                .contains("10.0.0.255")
+        );
         assert!(expand("w[1-2]", "255.255.255.255").is_err());
     }
 

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Rows of the node table that exist at a time.
-pub const ROWS: usize = 24;
+/// Rows on a page of the node table.
+pub const ROWS: usize = 25;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Job {
@@ -14,6 +14,10 @@ pub struct Job {
     pub view: View,
     /// As in [`shared::Context`].
     pub today: String,
+    /// Tells one description from the next that was opened.
+    pub work: u64,
+    /// Rises with each edit. All the keystrokes in one control are one.
+    pub edit: u64,
 }
 
 /// A change that the form makes. Paths are written as in a field's `name`.
@@ -22,12 +26,24 @@ pub enum Change {
     Set(String, #[serde(with = "as_yaml")] Value),
     Remove(String),
     Rename(String, String),
-    /// Removes a value, and the sections that held nothing else.
-    Reset(String),
+    /// A control's value, in the style of what is written. Null removes it, and the sections that held nothing else.
+    Fill(String, #[serde(with = "as_yaml")] Value),
+    /// As `Fill`, in the place of the keystrokes before it. So what is cleared and typed again keeps its comments.
+    Type(String, #[serde(with = "as_yaml")] Value),
     AddNodes(#[serde(with = "as_yaml")] Vec<Value>),
     /// Adds a worker with the next free name and address.
     AddNode,
     DuplicateNode(usize),
+    /// The same for each of these nodes.
+    Nodes(Vec<usize>, NodeChange),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum NodeChange {
+    Remove,
+    /// With whether the node gets it, or loses it.
+    Role(String, bool),
+    Group(String, bool),
 }
 
 /// Whose options the form shows.
@@ -48,17 +64,20 @@ pub enum Tab {
 }
 
 /// A branch of the preview's tree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Folder {
     Common,
-    Host(usize),
+    Host(String),
 }
 
 /// The part of the description that is on screen. Nothing else is computed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub level: Level,
-    pub first_row: usize,
+    /// Of the node table.
+    pub page: usize,
+    /// The nodes that are ticked, to be edited together.
+    pub selection: Vec<usize>,
     pub row_filter: String,
     /// The row being edited, which stays even if it no longer matches the filter.
     pub kept_row: Option<usize>,
@@ -78,6 +97,7 @@ pub struct Snapshot {
     pub refusal: Option<String>,
     /// None if the description is too large for a link, or holds a secret.
     pub fragment: Option<String>,
+    pub has_secret: bool,
     pub problems: Problems,
     /// None while the text cannot be parsed.
     pub form: Option<Form>,
@@ -101,6 +121,8 @@ pub struct Problems {
 pub struct Problem {
     pub is_error: bool,
     pub path: String,
+    /// The path for people, with a node's name in the place of its number.
+    pub place: String,
     pub line: Option<usize>,
     pub message: String,
     pub help: String,
@@ -113,8 +135,8 @@ pub struct Form {
     /// The Kubernetes release in effect, which decides the feature gates on offer.
     pub version: String,
     pub groups: Vec<String>,
-    /// The name of the node that the view's level names, if there is one.
-    pub level_node: Option<String>,
+    /// Every node's, as written.
+    pub names: Vec<String>,
     /// Whether the text no longer has the group or node of the view's level.
     pub level_is_gone: bool,
     /// One for each option of the table, at the cluster's level.
@@ -137,11 +159,12 @@ pub struct Field {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Table {
-    pub nodes: usize,
-    pub matching: usize,
-    /// How many matching rows come before `rows`.
-    pub skipped: usize,
+    /// The nodes that pass the filter.
+    pub matching: Vec<usize>,
+    pub page: usize,
     pub rows: Vec<Row>,
+    /// Those that every selected node has.
+    pub shared_roles: Vec<String>,
     /// Those of the list as a whole.
     pub problems: Vec<Problem>,
 }
@@ -190,6 +213,8 @@ pub struct Shown {
     pub contents: String,
     /// Lines count from 0.
     pub changed_lines: Vec<usize>,
+    /// Each with the line that it stood above.
+    pub removed_lines: Vec<(usize, String)>,
     /// Flags and keys in this file, each with the path of the field that sets it.
     pub sources: Vec<(String, String)>,
 }

@@ -1,7 +1,10 @@
 //! The worker's tasks and their results. Files travel beside the message, as bytes.
 
-use crate::snapshot::Job;
+use crate::snapshot::{Change, Job};
 use serde::{Deserialize, Serialize};
+
+pub use import::{host_list::Column, is_worth_reading};
+pub use shared::bundle::Step;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Task {
@@ -9,25 +12,50 @@ pub enum Task {
     Run(Job),
     /// Gives the path and the contents of each file that every bundle has alike.
     StaticFiles,
-    /// Takes the zip of an earlier bundle, and gives an [`Earlier`].
+    /// Takes a zip, and gives the [`Earlier`] bundle in it, if there is one.
     Inspect,
-    /// Takes the zip of an earlier bundle, and gives the [`Plan`] that leads from it to this text.
-    Plan(String),
+    /// Takes the zip of the installed bundle, then that of the latest, whose keys go on. Gives the [`Plan`] to this text.
+    Plan {
+        text: String,
+        installed: String,
+        file: String,
+    },
     /// Takes the server's zip, then that of an earlier bundle if its keys are to be kept.
-    /// Gives a [`Finished`] and the whole bundle.
-    Finish,
+    /// Gives a [`Finished`] and the whole bundle, which holds the steps of its plan.
+    Finish { file: String, steps: Vec<Step> },
     /// Takes files of these names, and gives an [`Imported`].
     Import(Vec<String>),
-    /// Gives the [`Pasted`] nodes of a host list.
-    ReadRows(String),
+    /// Gives the [`Pasted`] table of a host list.
+    ReadRows(Rows),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Earlier {
     pub name: String,
     pub description: String,
-    /// Whether keys were ever made for it. A bundle straight from the REST call has none.
-    pub has_keys: bool,
+    pub keys: Keys,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Keys {
+    Held,
+    /// The lock says that it had some.
+    Lost,
+    /// As in a bundle straight from the REST call, which nobody can have installed.
+    NeverMade,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rows {
+    pub text: String,
+    /// Their meanings, once the user has corrected the guess.
+    pub columns: Option<Vec<Option<Column>>>,
+    /// For the rows that have none.
+    pub role: String,
+    /// The description that they are for.
+    pub description: String,
+    /// Whether its own nodes give way.
+    pub replaces_nodes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,14 +86,10 @@ pub struct HostChange {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
-    pub purpose: String,
-    pub commands: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finished {
     pub name: String,
+    /// As the bundle has it.
+    pub description: String,
     /// The SHA-256 of the cluster's CA.
     pub authority: String,
     /// Files of `secrets/user/` that the description names, and that the user must add.
@@ -77,16 +101,27 @@ pub struct Finished {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Imported {
-    /// None if nothing could be read.
-    pub text: Option<String>,
-    pub remarks: Vec<String>,
+pub enum Imported {
+    /// A list of hosts, whose nodes are added to the description at hand.
+    Hosts(String),
+    Description {
+        /// None if nothing could be read.
+        text: Option<String>,
+        /// Each with whether it is weighty. Those come first.
+        remarks: Vec<(bool, String)>,
+    },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pasted {
-    #[serde(with = "crate::snapshot::as_yaml")]
-    pub nodes: Vec<serde_json::Value>,
+    /// Each one's title, which may be empty, and its meaning.
+    pub columns: Vec<(String, Option<Column>)>,
+    /// The first rows: their cells, and what becomes of each.
+    pub rows: Vec<(Vec<String>, String)>,
+    pub rows_without_role: usize,
+    /// How many nodes the changes add.
+    pub nodes: usize,
+    pub changes: Vec<Change>,
     /// What was not carried over.
     pub remarks: Vec<String>,
 }

@@ -7,8 +7,10 @@ use crate::{
 use shared::{
     cluster::{Cluster, Host, Role, Settings, options::APISERVER_ADDRESS},
     components::{apiserver, etcd},
+    option::Url,
     value::joined,
 };
+use std::collections::BTreeSet;
 
 /// More hosts than this that run the same are drawn as one pile.
 const MOST_DRAWN: usize = 6;
@@ -117,8 +119,26 @@ fn verdicts(cluster: &Cluster) -> Vec<Verdict> {
     } else {
         spare
     };
+    let control_planes = verdict(number(apiservers, "control plane"), spare);
+    let endpoints = BTreeSet::from_iter(cluster.hosts().map(|host| host.api_endpoint().host));
+    let is_endpoint = |host: &Host| {
+        endpoints
+            .iter()
+            .any(|name| host.is_named_by(&Url::https(name, 443)))
+    };
+    let control_planes = match cluster.apiservers().into_iter().find(is_endpoint) {
+        Some(only) if spare > 0 => Verdict {
+            finding: format!(
+                "Fails with {}, at which hosts reach the API",
+                only.node.name
+            ),
+            is_good: false,
+            ..control_planes
+        },
+        _ => control_planes,
+    };
     vec![
-        verdict(number(apiservers, "control plane"), spare),
+        control_planes,
         etcd,
         verdict(number(workers, "worker"), workers.saturating_sub(1)),
     ]

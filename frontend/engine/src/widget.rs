@@ -52,13 +52,21 @@ impl Widget {
     }
 
     pub fn cells(self, node: &Node) -> Cells {
-        let pair = |entry: &text::Entry| vec![entry.key.clone(), spelling(&entry.value)];
+        let pair =
+            |entry: &text::Entry| vec![entry.key.trim_end().to_owned(), spelling(&entry.value)];
         let is_map = matches!(node.kind, text::Kind::Map(_));
         let one = |text: String| vec![vec![text]];
         match self {
             Self::Map | Self::Gates if is_map => node.entries().iter().map(pair).collect(),
             Self::Gates => pieces(node).iter().map(|gate| gate_cells(gate)).collect(),
-            Self::Taints => taint_cells(node),
+            Self::Taints if node.text().is_some() => pieces(node)
+                .iter()
+                .map(|taint| taint_parts(taint).into())
+                .collect(),
+            Self::Taints => taint_members(node)
+                .into_iter()
+                .map(|(name, member)| taint_cells(member, name).into())
+                .collect(),
             Self::List(_) if node.text().is_none() && !is_map => node
                 .items()
                 .iter()
@@ -92,10 +100,7 @@ impl Widget {
             },
             Self::List(_) => rows.map(|row| number(cell(row, 0))).collect(),
             Self::Taints => rows
-                .map(|row| {
-                    let equals = if cell(row, 1).is_empty() { "" } else { "=" };
-                    format!("{}{equals}{}:{}", cell(row, 0), cell(row, 1), cell(row, 2))
-                })
+                .map(|row| taint_text(&[0, 1, 2].map(|column| cell(row, column))))
                 .collect(),
             Self::Map | Self::Gates => {
                 let mut entries = Map::new();
@@ -105,8 +110,12 @@ impl Widget {
                     } else {
                         cell(row, 1).into()
                     };
-                    // A key on its way to a longer one must not displace its namesake.
-                    entries.entry(cell(row, 0)).or_insert(value);
+                    // YAML has no room for a key twice. With a space after it, the checks still see the repeat.
+                    let mut key = cell(row, 0);
+                    while entries.contains_key(&key) {
+                        key.push(' ');
+                    }
+                    entries.insert(key, value);
                 }
                 entries.into()
             }
@@ -159,39 +168,45 @@ fn number(text: String) -> Value {
     number.map_or(text.into(), Value::from)
 }
 
-fn gate_cells(gate: &str) -> Vec<String> {
+pub(crate) fn gate_cells(gate: &str) -> Vec<String> {
     let (name, state) = gate.split_once('=').unwrap_or((gate, "true"));
     vec![name.to_owned(), state.to_owned()]
 }
 
 /// Taints come as `key=value:Effect`, as maps of those parts, or as a map from key to either.
-fn taint_cells(node: &Node) -> Cells {
-    let of_text = |text: &str| {
-        let (pair, effect) = text.rsplit_once(':').unwrap_or((text, ""));
-        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-        [key, value, effect].map(str::to_owned).to_vec()
-    };
-    let of_member = |member: &Node, name: Option<&str>| match (member.text(), name) {
-        (Some(text), None) => of_text(text),
-        (Some(text), Some(key)) if text.contains(':') => of_text(&format!("{key}={text}")),
-        (Some(effect), Some(key)) => of_text(&format!("{key}:{effect}")),
+pub(crate) fn taint_members(node: &Node) -> Vec<(Option<&str>, &Node)> {
+    match &node.kind {
+        text::Kind::Map(entries) if node.get("effect").is_none() => entries
+            .iter()
+            .map(|entry| (Some(entry.key.as_str()), &entry.value))
+            .collect(),
+        text::Kind::Map(_) => vec![(None, node)],
+        _ => node.items().iter().map(|item| (None, item)).collect(),
+    }
+}
+
+pub(crate) fn taint_cells(member: &Node, name: Option<&str>) -> [String; 3] {
+    match (member.text(), name) {
+        (Some(text), None) => taint_parts(text),
+        (Some(text), Some(key)) if text.contains(':') => taint_parts(&format!("{key}={text}")),
+        (Some(effect), Some(key)) => taint_parts(&format!("{key}:{effect}")),
         (None, _) => {
             let part = |key| member.get(key).and_then(Node::text);
-            let parts = [part("key").or(name), part("value"), part("effect")];
-            parts
+            [part("key").or(name), part("value"), part("effect")]
                 .map(|part| part.unwrap_or_default().to_owned())
-                .to_vec()
         }
-    };
-    match &node.kind {
-        text::Kind::List(items) => items.iter().map(|item| of_member(item, None)).collect(),
-        text::Kind::Map(_) if node.get("effect").is_some() => vec![of_member(node, None)],
-        text::Kind::Map(entries) => entries
-            .iter()
-            .map(|e| of_member(&e.value, Some(&e.key)))
-            .collect(),
-        _ => pieces(node).iter().map(|piece| of_text(piece)).collect(),
     }
+}
+
+pub(crate) fn taint_parts(text: &str) -> [String; 3] {
+    let (pair, effect) = text.rsplit_once(':').unwrap_or((text, ""));
+    let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+    [key, value, effect].map(str::to_owned)
+}
+
+pub(crate) fn taint_text([key, value, effect]: &[String; 3]) -> String {
+    let equals = if value.is_empty() { "" } else { "=" };
+    format!("{key}{equals}{value}:{effect}")
 }
 
 /// Flags that were written as a list or a map, one to a line.

@@ -1,14 +1,14 @@
 //! What a download shows: its questions, its progress, and what to do next.
 
-use super::{Downloads, Stage, Work, keys_memo, plan};
+use super::{Downloads, Stage, Work, plan};
 use crate::{
-    browser::Memory,
-    open, problems,
+    problems, save,
     store::part,
     ui::{self, Modality, Tone, icons},
 };
-use engine::task::{Finished, Plan};
+use engine::task::{Finished, Keys, Plan};
 use leptos::prelude::*;
+use shared::syntax::shell;
 
 pub fn button(downloads: Downloads) -> AnyView {
     let is_open = part(downloads.is_open, |is_open| *is_open);
@@ -35,55 +35,11 @@ pub fn button(downloads: Downloads) -> AnyView {
     .into_any()
 }
 
-/// A standing line on whose keys the next download will have, wherever that could surprise.
-pub fn reminders(downloads: Downloads) -> AnyView {
-    let store = downloads.store;
-    let name = part(store.form, |form| form.name.clone());
-    let kept = Memo::new(move |_| downloads.relevant());
-    let dismissed = RwSignal::new(String::new());
-    ui::live(move || match kept.get() {
-        Some(kept) if kept.was_dropped => {
-            let text = match kept.bundle.has_keys {
-                true => format!(
-                    "The next download keeps the keys of the bundle `{}`, and shows what changes.",
-                    kept.bundle.name
-                ),
-                false => format!(
-                    "The bundle `{}` never had keys, so the next download makes them.",
-                    kept.bundle.name
-                ),
-            };
-            let open = move || store.open(&kept.bundle.description);
-            let parts = vec![
-                ui::paragraph("spacer", &text),
-                ui::button("", "Open its description", open),
-                ui::button("", "Forget it", move || downloads.kept.set(None)),
-            ];
-            ui::group("note accent", parts)
-        }
-        None if *dismissed.read() != name.get()
-            && Memory::of_browser().get(&keys_memo(&name.get())).is_some() =>
-        {
-            let text = format!(
-                "You made keys for `{}` before. If that cluster runs, drop its bundle here: otherwise the next download has a new CA.",
-                name.get()
-            );
-            let parts = vec![
-                ui::paragraph("spacer", &text),
-                ui::button("", "Choose its zip", open::choose_files),
-                ui::icon_button(icons::CLOSE, "Dismiss", move || {
-                    dismissed.set(name.get_untracked())
-                }),
-            ];
-            ui::group("note warning", parts)
-        }
-        _ => ui::nothing(),
-    })
-}
-
 fn stage(downloads: Downloads, stage: Stage) -> AnyView {
     let store = downloads.store;
     let actions = |buttons| ui::group("row actions", buttons);
+    let afresh =
+        move || downloads.run(async move |attempt| downloads.download(None, attempt).await);
     let parts = match stage {
         Stage::HasErrors => {
             let listed = store
@@ -106,7 +62,7 @@ fn stage(downloads: Downloads, stage: Stage) -> AnyView {
         }
         Stage::Review(settings) => {
             let accept = move || {
-                store.is_foreign.set(false);
+                store.origin.write().is_foreign = false;
                 downloads.start();
             };
             vec![
@@ -118,31 +74,96 @@ fn stage(downloads: Downloads, stage: Stage) -> AnyView {
                 )]),
             ]
         }
-        Stage::Planned(plan) => {
-            let (class, label) = match plan.is_refused() {
-                true => ("", "It was never installed: go on anyway"),
-                false => ("primary", "Go on with this plan"),
+        Stage::Asking(files) => {
+            let choice = move |(file, was_opened): (String, bool)| {
+                let label = format!(
+                    "{file}, which you {}",
+                    if was_opened { "opened" } else { "downloaded" }
+                );
+                ui::button("", label, move || {
+                    let file = file.clone();
+                    downloads.run(async move |_| downloads.compare(&file).await);
+                })
             };
-            let shown = plan::plan(&plan);
-            let go =
-                move || downloads.run(downloads.download(plan.text.clone(), Some(plan.clone())));
-            vec![shown, actions(vec![ui::button(class, label, go)])]
+            let question = "Which bundle do the hosts run now? The plan and its steps start from that one. The keys are kept either way.";
+            let choices = files.into_iter().map(choice).chain([ui::button(
+                "",
+                "None: nothing is installed yet",
+                afresh,
+            )]);
+            vec![
+                ui::paragraph("", question),
+                ui::group("choices", choices.collect()),
+            ]
         }
-        Stage::Working(work) => progress(downloads, work),
-        Stage::Done { finished, plan } => done(downloads, &finished, plan.as_ref()),
+        Stage::Planned(planned) => {
+            let start = ui::paragraph(
+                "muted",
+                &format!(
+                    "Compared with `{}`, as the installed bundle.",
+                    planned.installed
+                ),
+            );
+            let (shown, is_refused) = (plan::plan(&planned.plan), planned.plan.is_refused());
+            let steps = (!planned.plan.steps.is_empty()).then(|| {
+                view! { <details class="section"><summary>{ui::heading("The steps")}</summary>{plan::steps(&planned.plan.steps)}</details> }
+            });
+            let go = move || {
+                let planned = planned.clone();
+                downloads
+                    .run(async move |attempt| downloads.download(Some(planned), attempt).await);
+            };
+            let button = match is_refused {
+                true => ui::button("", "It was never installed: go on anyway", afresh),
+                false => ui::button("primary", "Go on with this plan", go),
+            };
+            vec![start, shown, steps.into_any(), actions(vec![button])]
+        }
+        Stage::Working(work) => {
+            let cancel = ui::button("", "Cancel", move || downloads.cancel("You cancelled it."));
+            progress(downloads, work)
+                .into_iter()
+                .chain([actions(vec![cancel])])
+                .collect()
+        }
+        Stage::Done {
+            file,
+            finished,
+            has_new_keys,
+            plan,
+        } => done(downloads, &file, &finished, has_new_keys, plan.as_ref()),
         Stage::Failed(reason) => vec![
             ui::note(Tone::Error, &format!("Nothing was downloaded. {reason}")),
             ui::paragraph(
                 "",
-                "Your description is safe, and you can go on editing. `kubeloom render` makes the same bundle without a server.",
+                &format!(
+                    "Your description is safe, and you can go on editing. Without a server, save it and run {}",
+                    by_hand(downloads)
+                ),
             ),
             actions(vec![
-                ui::button("", "Save the description", move || open::save(store)),
+                ui::button("", "Save the description", move || save::save(downloads)),
                 ui::button("primary", "Try again", move || downloads.start()),
             ]),
         ],
     };
     ui::group("stack", parts)
+}
+
+fn by_hand(downloads: Downloads) -> String {
+    let file = save::file_name(downloads.store);
+    match untrack(|| downloads.own())
+        .pop()
+        .filter(|held| held.bundle.keys != Keys::NeverMade)
+    {
+        Some(held) => format!(
+            "`kubeloom plan {} {file}`, with the zip that is installed. Its steps keep the keys.",
+            shell::word(&held.file)
+        ),
+        None => format!(
+            "`kubeloom render {file} -o FOLDER`. A new folder gets a new CA, and a bundle's folder keeps its own."
+        ),
+    }
 }
 
 pub fn sensitive_settings(settings: &[(String, String)]) -> AnyView {
@@ -163,7 +184,7 @@ pub fn sensitive_settings(settings: &[(String, String)]) -> AnyView {
 
 fn progress(downloads: Downloads, work: Work) -> Vec<AnyView> {
     let label = match work {
-        Work::Comparing => "Comparing with the earlier bundle…",
+        Work::Comparing => "Comparing with the installed bundle…",
         Work::Rendering => "Step 1 of 2: the server renders the files…",
         Work::Signing => "Step 2 of 2: this browser makes the keys and certificates…",
     };
@@ -178,63 +199,66 @@ fn progress(downloads: Downloads, work: Work) -> Vec<AnyView> {
     vec![ui::paragraph("", label), bar.into_any()]
 }
 
-fn done(downloads: Downloads, finished: &Finished, plan: Option<&Plan>) -> Vec<AnyView> {
-    let saved = format!("Saved `{}.zip`.", finished.name);
-    let authority = ui::paragraph(
-        "muted",
-        &format!("The CA's SHA-256 is `{}`.", finished.authority),
-    );
-    let new_keys = move || {
-        downloads.kept.set(None);
-        downloads.start();
+fn done(
+    downloads: Downloads,
+    file: &str,
+    finished: &Finished,
+    has_new_keys: bool,
+    plan: Option<&Plan>,
+) -> Vec<AnyView> {
+    let keys = match has_new_keys {
+        true => {
+            "Its keys were made just now, in this browser, and exist nowhere else: the server never saw them. Keep the zip safe and private."
+        }
+        false => {
+            "It keeps the CAs and keys of the earlier bundle. What was missing was made in this browser, and the server saw none of them."
+        }
     };
-    let was_dropped = downloads
-        .kept
-        .with_untracked(|kept| kept.as_ref().is_some_and(|kept| kept.was_dropped));
-    let missing = (!finished.missing.is_empty()).then(|| {
+    let mut parts = vec![ui::note(Tone::Good, &format!("Saved `{file}`. {keys}"))];
+    let mut warn = |text: &str| parts.push(ui::note(Tone::Warning, text));
+    if has_new_keys {
+        warn(
+            "It has a new CA, so it is for a new cluster. To change one that runs, drop its earlier bundle on this page and download again.",
+        );
+    }
+    if !finished.missing.is_empty() {
         let names = finished.missing.join("`, `");
-        ui::note(Tone::Warning, &format!("Put your own `{names}` into `secrets/user/`, then run `kubeloom render cluster.yaml -o .` in the folder."))
-    });
-    let first_steps = || {
-        [
-            ui::heading("Next, to install a new cluster"),
-            plan::steps(&finished.steps),
-        ]
-    };
-    let Some(plan) = plan else {
-        let keys = "Its keys were made just now, in this browser, and exist nowhere else: the server never saw them. Keep the zip safe and private.";
-        let caution = "It has a new CA, so it is for a new cluster. To change one that runs, drop its earlier bundle on this page and download again.";
-        let notes = [
-            ui::note(Tone::Good, &format!("{saved} {keys}")),
-            ui::note(Tone::Warning, caution),
-        ];
-        return notes
-            .into_iter()
-            .chain(missing)
-            .chain(first_steps())
-            .chain([authority])
-            .collect();
-    };
-    let keys = "It keeps the CAs and keys of the earlier bundle. What was missing was made in this browser, and the server saw none of them.";
-    let mut parts = vec![ui::note(Tone::Good, &format!("{saved} {keys}"))];
-    parts.extend(missing);
+        warn(&format!(
+            "Put your own `{names}` into `secrets/user/`, then run `kubeloom render cluster.yaml -o .` in the folder."
+        ));
+    }
     if !finished.set_aside.is_empty() {
         let paths = finished.set_aside[..finished.set_aside.len().min(10)].join("`, `");
-        let note = format!(
+        warn(&format!(
             "Some files had to make room, and may hold what you wrote: see `{paths}` and what lies beside them."
-        );
-        parts.push(ui::note(Tone::Warning, &note));
+        ));
     }
-    if !was_dropped {
-        parts.extend(first_steps());
-        parts.push(ui::heading("Or, if you installed the earlier one"));
-    }
-    parts.extend([plan::plan(plan), authority]);
-    if !was_dropped {
+    parts.extend(match plan {
+        None => [
+            ui::heading("Next, to install a new cluster"),
+            plan::steps(&finished.steps),
+        ],
+        Some(plan) if plan.steps.is_empty() => [
+            ui::paragraph("", "No host changes, so there is nothing to run."),
+            ui::nothing(),
+        ],
+        Some(plan) => [
+            ui::heading("Next, from the folder that holds your zips. STEPS.md has these too"),
+            plan::steps(&plan.steps),
+        ],
+    });
+    parts.push(ui::paragraph(
+        "muted",
+        &format!("The CA's SHA-256 is `{}`.", finished.authority),
+    ));
+    if !has_new_keys && plan.is_none() {
         parts.push(ui::button(
             "link",
             "Make new keys, for another cluster",
-            new_keys,
+            move || {
+                downloads.forget();
+                downloads.start();
+            },
         ));
     }
     parts

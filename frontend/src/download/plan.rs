@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 /// `kubeloom plan` lists them all.
 const MOST_HOSTS: usize = 50;
+const MOST_COMMANDS: usize = 300;
 
 pub fn plan(plan: &Plan) -> AnyView {
     let remark =
@@ -21,21 +22,42 @@ pub fn plan(plan: &Plan) -> AnyView {
         plan.hosts.iter().take(MOST_HOSTS).map(host).collect(),
     ));
     if plan.hosts.len() > MOST_HOSTS {
-        parts.push(ui::paragraph("muted", "`kubeloom plan` lists the rest."));
+        let rest = format!(
+            "And {} more, which `kubeloom plan` lists.",
+            plan.hosts.len() - MOST_HOSTS
+        );
+        parts.push(ui::paragraph("muted", &rest));
     }
-    parts.push(steps(&plan.steps));
     ui::group("stack", parts)
 }
 
+/// Each command is copied by itself, so that none runs on after one has failed.
 pub fn steps(steps: &[Step]) -> AnyView {
-    let step = |(number, step): (usize, &Step)| {
-        let label = format!("the commands of step {}", number + 1);
-        let commands =
-            (!step.commands.is_empty()).then(|| ui::command(&label, step.commands.clone()));
-        view! { <li>{ui::paragraph("", &step.purpose)}{commands}</li> }.into_any()
-    };
-    view! { <ol>{steps.iter().take(MOST_HOSTS).enumerate().map(step).collect::<Vec<_>>()}</ol> }
-        .into_any()
+    let mut left = MOST_COMMANDS;
+    let mut items = Vec::new();
+    for (number, step) in (1..).zip(steps) {
+        let command = |(position, text): (usize, &String)| {
+            ui::command(
+                &format!("command {} of step {number}", position + 1),
+                text.clone(),
+            )
+        };
+        let commands = Vec::from_iter(step.commands.iter().take(left).enumerate().map(command));
+        left -= commands.len();
+        items.push(view! { <li>{ui::paragraph("", &step.title)}{commands}</li> }.into_any());
+        if left == 0 {
+            break;
+        }
+    }
+    let all: usize = steps.iter().map(|step| step.commands.len()).sum();
+    let rest = (all > MOST_COMMANDS).then(|| {
+        let text = format!(
+            "These are the first {MOST_COMMANDS} of {}. `STEPS.md` in the zip has them all.",
+            ui::count(all, "command")
+        );
+        ui::note(Tone::Warning, &text)
+    });
+    view! { <ol class="steps">{items}</ol>{rest} }.into_any()
 }
 
 fn host(host: &HostChange) -> AnyView {

@@ -3,12 +3,44 @@
 use js_sys::{Array, Reflect, Uint8Array};
 use leptos::prelude::*;
 use serde_json::Value;
+use std::time::Duration;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, ReadableStreamDefaultReader, RequestInit, Response};
+use web_sys::{AbortController, Blob, ReadableStreamDefaultReader, RequestInit, Response};
 
-pub async fn render(text: &str, received_bytes: RwSignal<u64>) -> Result<Uint8Array, String> {
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// It gives up on a server that sends nothing for too long.
+pub async fn render(
+    text: &str,
+    received_bytes: RwSignal<u64>,
+    attempt: &AbortController,
+) -> Result<Uint8Array, String> {
+    let (watched, seen) = (attempt.clone(), std::cell::Cell::new(0));
+    let watch = move || {
+        if seen.replace(received_bytes.get_untracked()) == received_bytes.get_untracked() {
+            watched.abort();
+        }
+    };
+    let watchdog = set_interval_with_handle(watch, PATIENCE);
+    let outcome = post(text, received_bytes, attempt).await;
+    watchdog.iter().for_each(IntervalHandle::clear);
+    match attempt.signal().aborted() {
+        true => Err(format!(
+            "The server sent nothing for {} seconds.",
+            PATIENCE.as_secs()
+        )),
+        false => outcome,
+    }
+}
+
+async fn post(
+    text: &str,
+    received_bytes: RwSignal<u64>,
+    attempt: &AbortController,
+) -> Result<Uint8Array, String> {
     let request = RequestInit::new();
+    request.set_signal(Some(&attempt.signal()));
     request.set_method("POST");
     request.set_body(&text.into());
     let response = JsFuture::from(window().fetch_with_str_and_init("render", &request)).await;

@@ -1,79 +1,45 @@
-//! The ways to add nodes: one, a numbered range, or rows from a spreadsheet.
+//! The buttons that add nodes, and the dialog for a numbered range of them.
 
 use super::{input::menu_entries, nodes};
 use crate::{
     browser,
     store::Store,
     ui::{self, Tone, icons},
-    worker,
 };
 use engine::{
     series,
     snapshot::Change,
-    task::{Pasted, Task},
     widget::{Widget, comma_list},
 };
-use leptos::{prelude::*, task::spawn_local};
+use leptos::prelude::*;
 use serde_json::{Value, json};
 use shared::cluster::Role;
 
 pub fn buttons(store: Store) -> AnyView {
-    let (is_ranging, is_pasting) = (RwSignal::new(false), RwSignal::new(false));
+    let is_ranging = RwSignal::new(false);
     view! {
         <div class="row">
-            <button type="button" class="add-node" on:click=move |_| add(store, Change::AddNode, size(store))>
+            <button type="button" class="add-node" on:click=move |_| add(store, vec![Change::AddNode], size(store))>
                 {ui::icon(icons::ADD)}"Add node"
             </button>
             {ui::button("", "Add a range", move || is_ranging.set(true))}
-            {ui::button("", "Paste rows", move || is_pasting.set(true))}
+            {ui::button("", "Paste rows", move || store.pasted_rows.set(Some(String::new())))}
             {ui::modal("Add a range of nodes", is_ranging, move || range(store, is_ranging))}
-            {ui::modal("Paste rows", is_pasting, move || rows(store, is_pasting))}
         </div>
     }
     .into_any()
 }
 
-fn size(store: Store) -> usize {
-    store.form.with_untracked(|form| form.table.nodes)
+pub fn size(store: Store) -> usize {
+    store.form.with_untracked(|form| form.names.len())
 }
 
-/// Makes a change that adds nodes, and goes to the first of them.
-pub fn add(store: Store, change: Change, row: usize) {
-    store.change(change, None);
-    nodes::scroll_to(store, row);
+/// Makes changes that add nodes, and goes to the first of them.
+pub fn add(store: Store, changes: Vec<Change>, row: usize) {
+    store.change_all(changes, None);
+    store.query.set(String::new());
+    nodes::show_row(store, row);
     browser::focus(browser::control(&format!("nodes[{row}].name")));
-}
-
-pub fn paste(store: Store, text: String) {
-    spawn_local(async move { add_pasted(store, read_rows(text).await) });
-}
-
-async fn read_rows(text: String) -> Result<Pasted, String> {
-    let (pasted, _) = worker::ask(&worker::BUNDLES, &Task::ReadRows(text), &[]).await?;
-    Ok(pasted)
-}
-
-fn add_pasted(store: Store, pasted: Result<Pasted, String>) {
-    match pasted {
-        Ok(Pasted { nodes, remarks }) => {
-            let said = format!("Added {}.", ui::count(nodes.len(), "node"));
-            store.tell(
-                if remarks.is_empty() {
-                    Tone::Good
-                } else {
-                    Tone::Warning
-                },
-                said,
-                remarks,
-            );
-            add(store, Change::AddNodes(nodes), size(store));
-        }
-        Err(reason) => store.tell(
-            Tone::Error,
-            format!("No nodes were added. {reason}"),
-            Vec::new(),
-        ),
-    }
 }
 
 fn range(store: Store, is_open: RwSignal<bool>) -> AnyView {
@@ -102,30 +68,7 @@ fn range(store: Store, is_open: RwSignal<bool>) -> AnyView {
     ];
     confirmation(ui::group("columns", fields), nodes, move |nodes| {
         is_open.set(false);
-        add(store, Change::AddNodes(nodes), size(store));
-    })
-}
-
-fn rows(store: Store, is_open: RwSignal<bool>) -> AnyView {
-    let advice = "Names, addresses and roles, from a spreadsheet, a CSV file or /etc/hosts.";
-    let pasted = RwSignal::new(Err(advice.to_owned()));
-    let nodes = Memo::new(move |_| pasted.get().map(|pasted: Pasted| pasted.nodes));
-    let typed = move |event| {
-        let text = event_target_value(&event);
-        spawn_local(async move {
-            pasted.try_set(read_rows(text).await);
-        });
-    };
-    let area = view! {
-        <label>
-            "Rows"
-            <textarea rows="9" spellcheck="false" autofocus on:input=typed
-                placeholder="name\taddress\troles\nw3\t192.168.1.23\tworker" />
-        </label>
-    };
-    confirmation(area.into_any(), nodes, move |_| {
-        is_open.set(false);
-        add_pasted(store, pasted.get_untracked());
+        add(store, vec![Change::AddNodes(nodes)], size(store));
     })
 }
 

@@ -96,13 +96,28 @@ fn control(binding: Binding, kind: Kind, field: Memo<Field>) -> AnyView {
             .unwrap_or_default()
     });
     let effective = part(field, |field| field.effective.clone());
+    // One text for a whole map or list would lose the comments in it.
+    let commented_at = part(field, move |field| {
+        field.commented_at.filter(|_| widget != Widget::Commas)
+    });
+    let is_read_only = part(commented_at, Option::is_some);
+    let with_way_out = move |control: AnyView| {
+        let way_out = move || {
+            let line = commented_at.get()?;
+            let label = "This value holds comments: edit it in the YAML";
+            Some(ui::button("link", label, move || {
+                editor::go_to(binding.store, line)
+            }))
+        };
+        view! { {control}{way_out} }.into_any()
+    };
     let text = move |placeholder| Text {
         binding,
         label: None,
         value: written,
         placeholder,
         read: Callback::new(move |text| widget.value(&vec![vec![text]])),
-        is_optional: true,
+        is_read_only: is_read_only.into(),
     };
     match widget {
         Widget::Switch => switch(binding, effective),
@@ -110,29 +125,16 @@ fn control(binding: Binding, kind: Kind, field: Memo<Field>) -> AnyView {
         Widget::Line if kind == Kind::Text(Format::Release) => {
             version::with_picker(binding, text(effective.into()).line(), effective)
         }
-        Widget::Line | Widget::Number | Widget::Commas => text(effective.into()).line(),
-        Widget::Lines => area(text("".into()), field),
-        Widget::Flags => area(text("--name=value".into()), field),
-        Widget::Yaml => area(text("YAML".into()), field),
+        Widget::Line | Widget::Number | Widget::Commas => {
+            with_way_out(text(effective.into()).line())
+        }
+        Widget::Lines => with_way_out(text("".into()).area()),
+        Widget::Flags => with_way_out(text("--name=value".into()).area()),
+        Widget::Yaml => with_way_out(text("YAML".into()).area()),
         Widget::List(_) | Widget::Map | Widget::Gates | Widget::Taints => {
             rows::rows(binding, widget, field)
         }
     }
-}
-
-fn area(text: Text, field: Memo<Field>) -> AnyView {
-    let store = text.binding.store;
-    let line = part(field, |field| field.commented_at);
-    let way_out = move || {
-        line.get().map(|line| {
-            ui::button(
-                "link",
-                "This value holds comments: edit it in the YAML",
-                move || editor::go_to(store, line),
-            )
-        })
-    };
-    view! { {text.area(part(line, Option::is_some))}{way_out} }.into_any()
 }
 
 fn switch(binding: Binding, effective: Memo<String>) -> AnyView {

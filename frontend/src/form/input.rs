@@ -37,27 +37,15 @@ impl Binding {
         move || self.is_invalid.get().then_some("true")
     }
 
-    /// Null keeps the key, with its place and its comment, for the next keystroke.
     pub fn typed(self, value: Value) {
         let name = self.name.get_value();
         self.store
-            .change(Change::Set(name.clone(), value), Some(&name));
+            .change(Change::Type(name.clone(), value), Some(&name));
     }
 
     pub fn chosen(self, value: Value) {
-        let name = self.name.get_value();
-        let change = if value.is_null() {
-            Change::Reset(name)
-        } else {
-            Change::Set(name, value)
-        };
-        self.store.change(change, None);
-    }
-
-    /// Takes out the key that [`Self::typed`] kept, as part of the same step of the history.
-    pub fn left_empty(self) {
-        let name = self.name.get_value();
-        self.store.change(Change::Reset(name.clone()), Some(&name));
+        self.store
+            .change(Change::Fill(self.name.get_value(), value), None);
     }
 
     /// Whether the control should show the description's value, and not what was typed into it.
@@ -88,30 +76,17 @@ pub struct Text {
     pub value: Memo<String>,
     pub placeholder: Signal<String>,
     pub read: Callback<String, Value>,
-    /// Whether its key leaves the description when the control is left empty.
-    pub is_optional: bool,
+    pub is_read_only: Signal<bool>,
 }
 
 impl Text {
-    fn handlers(
-        &self,
-    ) -> (
-        impl Fn(web_sys::Event) + use<>,
-        impl Fn(web_sys::Event) + use<>,
-    ) {
-        let (binding, read, is_optional) = (self.binding, self.read, self.is_optional);
-        let typed = move |event| binding.typed(read.run(event_target_value(&event)));
-        let left = move |event| {
-            if is_optional && event_target_value(&event).is_empty() {
-                binding.left_empty();
-            }
-        };
-        (typed, left)
+    fn typed(&self) -> impl Fn(web_sys::Event) + use<> {
+        let (binding, read) = (self.binding, self.read);
+        move |event| binding.typed(read.run(event_target_value(&event)))
     }
 
     pub fn line(self) -> AnyView {
-        let (node, binding) = (NodeRef::<html::Input>::new(), self.binding);
-        let (typed, left) = self.handlers();
+        let (node, binding, typed) = (NodeRef::<html::Input>::new(), self.binding, self.typed());
         binding.follow(self.value, move |value| {
             if let Some(input) = node.get().filter(|input| input.value() != value) {
                 input.set_value(&value);
@@ -121,14 +96,14 @@ impl Text {
             <input type="text" node_ref=node id=binding.name.get_value() name=binding.name.get_value()
                 prop:value=self.value.get_untracked() placeholder=self.placeholder
                 aria-label=self.label aria-invalid=binding.invalid() aria-describedby=binding.described_by.get_value()
-                spellcheck="false" autocapitalize="off" autocomplete="off" on:input=typed on:change=left />
+                spellcheck="false" autocapitalize="off" autocomplete="off" readonly=self.is_read_only on:input=typed />
         }
         .into_any()
     }
 
-    pub fn area(self, is_read_only: Memo<bool>) -> AnyView {
+    pub fn area(self) -> AnyView {
         let (node, binding, value) = (NodeRef::<html::Textarea>::new(), self.binding, self.value);
-        let (typed, left) = self.handlers();
+        let typed = self.typed();
         binding.follow(value, move |value| {
             if let Some(area) = node.get().filter(|area| area.value() != value) {
                 area.set_value(&value);
@@ -136,9 +111,9 @@ impl Text {
         });
         view! {
             <textarea node_ref=node id=binding.name.get_value() name=binding.name.get_value()
-                rows=move || value.read().split('\n').count().clamp(2, 14) readonly=is_read_only placeholder=self.placeholder
+                rows=move || value.read().split('\n').count().clamp(2, 14) readonly=self.is_read_only placeholder=self.placeholder
                 aria-invalid=binding.invalid() aria-describedby=binding.described_by.get_value()
-                spellcheck="false" autocapitalize="off" on:input=typed on:change=left />
+                spellcheck="false" autocapitalize="off" on:input=typed />
         }
         .into_any()
     }

@@ -4,14 +4,18 @@ mod add_nodes;
 mod field;
 mod input;
 mod nodes;
+mod paste;
 mod rows;
 mod sections;
+mod selection;
 mod version;
 
+pub use paste::dialog as paste_dialog;
 pub use sections::focus_search;
 
 use crate::{
     browser, editor,
+    replace::{self, Offer},
     store::{Store, part},
     ui::{self, Tone},
 };
@@ -66,7 +70,7 @@ fn presets(store: Store, is_hidden: Memo<bool>) -> AnyView {
     let preset = move |(title, text): (&'static str, &'static str)| {
         let is_current = move || (*store.text.read() == text).to_string();
         let choose = move |_| {
-            store.open(text);
+            Offer::new(format!("the preset {title}"), replace::fresh(text, false)).make(store)
         };
         view! { <button type="button" aria-pressed=is_current on:click=choose>{title}</button> }
             .into_any()
@@ -98,7 +102,7 @@ pub fn reveal(store: Store, path: &str, line: Option<usize>) {
     }
     match control {
         Some(Control::Cell { row, name }) => {
-            nodes::scroll_to(store, row);
+            nodes::show_row(store, row);
             browser::focus(browser::control(&name));
         }
         Some(Control::Option { level, item }) => {

@@ -33,7 +33,7 @@ fn columns(widget: Widget) -> &'static [Column] {
 struct Grid {
     binding: Binding,
     widget: Widget,
-    /// What is on screen. It may hold rows that are not yet whole, or that repeat a key.
+    /// What is on screen. It may hold rows that are still empty.
     cells: RwSignal<Cells>,
 }
 
@@ -99,22 +99,15 @@ impl Grid {
         }
         let name = (row == 0 && column == 0).then(|| path.clone());
         let invalid = move || {
-            let is_faulty =
-                self.cells.read().len() > row && binding.is_invalid.get() || self.is_repeated(row);
-            (is_faulty || row == 0 && binding.is_invalid.get()).then_some("true")
-        };
-        let left = move |_| {
-            if self.widget.value(&self.cells.read_untracked()).is_null() {
-                binding.left_empty();
-            }
+            ((row == 0 || self.cells.read().len() > row) && binding.is_invalid.get())
+                .then_some("true")
         };
         view! {
             <input type="text" id=name.clone() name=name aria-label=label prop:value=value
                 placeholder=if column == 0 { format!("Add {noun}") } else { noun.to_owned() }
                 list=self.suggests().then(|| format!("{path}-suggestions"))
-                title=move || self.is_repeated(row).then_some("An earlier row has this key, so this one is left out")
                 aria-invalid=invalid aria-describedby=binding.described_by.get_value()
-                spellcheck="false" autocapitalize="off" autocomplete="off" on:input=change on:change=left />
+                spellcheck="false" autocapitalize="off" autocomplete="off" on:input=change />
         }
         .into_any()
     }
@@ -137,17 +130,6 @@ impl Grid {
         });
         self.binding
             .typed(self.widget.value(&self.cells.read_untracked()));
-    }
-
-    fn is_repeated(self, row: usize) -> bool {
-        let cells = self.cells.read();
-        let key = cells
-            .get(row)
-            .and_then(|row| row.first())
-            .filter(|key| !key.is_empty());
-        matches!(self.widget, Widget::Map | Widget::Gates)
-            && key.is_some()
-            && cells[..row].iter().any(|earlier| earlier.first() == key)
     }
 
     fn suggests(self) -> bool {

@@ -11,10 +11,11 @@ use engine::{
     snapshot::{Change, Form, Level},
 };
 use leptos::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use shared::{option::Format, path::Path};
 
 const MOST_RESULTS: usize = 20;
+const FEW_NODES: usize = 50;
 const LEVEL_MENU: &str = ".level select";
 
 pub fn focus_search() {
@@ -26,6 +27,10 @@ pub fn focus_search() {
 
 pub fn search_box(store: Store) -> AnyView {
     let search = move |event| {
+        // Most options belong at the top level, whichever node was opened last.
+        if store.query.with_untracked(String::is_empty) {
+            store.look(|view| view.level = Level::Cluster);
+        }
         store.query.set(event_target_value(&event));
         if let Some(form) = browser::find(".form-scroll") {
             form.set_scroll_top(0);
@@ -64,10 +69,18 @@ pub fn results(store: Store) -> AnyView {
     };
     let fields = ui::live(move || {
         let level = level.get();
-        ui::group(
-            "results stack",
-            vec![ui::keyed(best, move |at| field(store, at, level.clone()))],
-        )
+        let result = move |at: usize| {
+            field(
+                store,
+                at,
+                if ALL[at].applies_at(&level) {
+                    level.clone()
+                } else {
+                    Level::Cluster
+                },
+            )
+        };
+        ui::group("results stack", vec![ui::keyed(best, result)])
     });
     let back = ui::button("link", "Back to the form", move || {
         store.query.set(String::new())
@@ -141,7 +154,7 @@ fn explanation(store: Store, level: &Level) -> AnyView {
     let mut parts = vec![ui::paragraph("spacer", text)];
     if matches!(level, Level::Group(_)) {
         parts.push(ui::button("", "Remove group", move || {
-            store.change(Change::Reset(path.clone()), None)
+            store.change(Change::Fill(path.clone(), Value::Null), None)
         }));
     }
     ui::group("note accent row", parts)
@@ -205,7 +218,7 @@ fn section(store: Store, number: usize, title: &'static str, level: Level) -> An
     .into_any()
 }
 
-/// Its values are the levels' paths. A node is offered once its row's button has chosen it.
+/// Its values are the levels' paths. Of many nodes, one is offered once its row's button has chosen it.
 fn level_menu(store: Store) -> AnyView {
     let chosen = part(store.view, |view| view.level.path().to_string());
     let entries = part(store.form, move |form| {
@@ -215,10 +228,17 @@ fn level_menu(store: Store) -> AnyView {
                 format!("group {name}"),
             )
         };
-        let node = form
-            .level_node
-            .iter()
-            .map(|name| (chosen.get(), format!("node {name}")));
+        let level = store.view.with(|view| view.level.clone());
+        let is_offered = |(index, _): &(usize, &String)| {
+            form.names.len() <= FEW_NODES || level == Level::Node(*index)
+        };
+        let node = form.names.iter().enumerate().filter(is_offered);
+        let node = node.map(|(index, name)| {
+            (
+                Level::Node(index).path().to_string(),
+                format!("node {name}"),
+            )
+        });
         let cluster = (String::new(), "the whole cluster".to_owned());
         [cluster]
             .into_iter()

@@ -25,6 +25,7 @@ pub fn work(
 ) -> Result<Array, JsError> {
     let files: Vec<Vec<u8>> = files.iter().map(Uint8Array::to_vec).collect();
     let first = files.first().map_or(&[][..], Vec::as_slice);
+    let second = files.get(1).map(Vec::as_slice);
     let entropy = Entropy {
         now: (now_ms / 1000.0) as u64,
         seed: seed.try_into()?,
@@ -32,13 +33,22 @@ pub fn work(
     match postcard::from_bytes(request).map_err(garbled)? {
         Task::Run(job) => answer(Ok(ENGINE.with_borrow_mut(|engine| engine.run(job)))),
         Task::StaticFiles => answer(Ok(bundles::static_files())),
-        Task::ReadRows(text) => answer(imports::read_rows(&text)),
+        Task::ReadRows(rows) => answer(imports::read_rows(&rows)),
         Task::Inspect => answer(bundles::inspect(first)),
-        Task::Plan(text) => answer(bundles::plan(first, &text, entropy)),
-        Task::Import(names) => answer(Ok(imports::import(names.into_iter().zip(files)))),
-        Task::Finish => {
-            let earlier = files.get(1).map(Vec::as_slice);
-            match bundles::finish(first, earlier, entropy) {
+        Task::Plan {
+            text,
+            installed,
+            file,
+        } => answer(bundles::plan(
+            (&installed, first),
+            second.unwrap_or(first),
+            &text,
+            &file,
+            entropy,
+        )),
+        Task::Import(names) => answer(Ok(imports::import(names.into_iter().zip(files).collect()))),
+        Task::Finish { file, steps } => {
+            match bundles::finish(first, second, &file, &steps, entropy) {
                 Ok((finished, zip)) => {
                     Ok(answer(Ok(finished))?.concat(&Array::of1(&Uint8Array::from(&zip[..]))))
                 }
