@@ -2,7 +2,9 @@
 
 use std::{
     env, fs,
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };

@@ -11,6 +11,8 @@ lint_rust() {
     rustup component add rustfmt clippy
   fi
   cargo fmt --all --check
+  # cargo fmt does not find modules that a macro declares.
+  rustfmt --edition 2024 --check shared/src/components/{*,*/mod}.rs
   cargo clippy "${NATIVE[@]}" --all-targets -- -D warnings
   # In the page's profile, so that the page's build finds Leptos' macros compiled.
   cargo clippy --locked --package kubeloom-frontend --package kubeloom-engine --target "$WASM" --profile page \
@@ -21,7 +23,7 @@ lint_rust() {
 lint_shell() {
   local scripts
   system_packages shellcheck
-  scripts=$(find dev .ci scripts e2e shared -name node_modules -prune -o -name test-results -prune -o -type f \
+  scripts=$(find dev .ci scripts e2e host -name node_modules -prune -o -name test-results -prune -o -type f \
     -exec awk 'FNR == 1 && /^#(!.*[\/ ](ba)?sh$| shellcheck shell=)/ { print FILENAME } { nextfile }' {} +)
   xargs shellcheck --external-sources --source-path=SCRIPTDIR <<<"$scripts"
 }

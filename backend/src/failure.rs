@@ -1,7 +1,7 @@
 //! Why a command ends early, and with which exit status.
 
-use shared::pki;
-use std::{fmt::Display, io, path::Path, process::ExitCode};
+use lifecycle::pki;
+use std::{fmt::Display, io, path::Path};
 
 #[derive(Debug)]
 pub enum Failure {
@@ -18,22 +18,6 @@ pub enum Failure {
 }
 
 pub type Outcome<T = ()> = Result<T, Failure>;
-
-impl Failure {
-    pub fn report(self) -> ExitCode {
-        let (status, message) = match self {
-            Self::ClosedPipe => (0, None),
-            Self::Interrupted => (130, Some("interrupted. Nothing was changed.".to_owned())),
-            Self::Reported => (1, None),
-            Self::Refused(message) => (1, Some(message)),
-            Self::Broken(message) => (2, Some(message)),
-        };
-        if let Some(message) = message {
-            crate::terminal::say(format_args!("error: {message}"));
-        }
-        ExitCode::from(status)
-    }
-}
 
 impl From<pki::Error> for Failure {
     fn from(error: pki::Error) -> Self {

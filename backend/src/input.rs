@@ -3,14 +3,17 @@
 use crate::{
     failure::{At, Failure, Outcome},
     render::now,
-    store::{self, Stored},
+    store::{
+        Stored, {self},
+    },
 };
-use shared::{
-    Analysis, Context, bundle, cluster::Cluster, diagnostic::Diagnostic, limits, link, pki, text,
-};
+use lifecycle::{bundle, pki};
+use shared::{Analysis, Context, cluster::Cluster, diagnostic::Diagnostic, limits, link, text};
 use std::{
     fs,
-    io::{self, Read},
+    io::{
+        Read, {self},
+    },
     path::{Path, PathBuf},
 };
 

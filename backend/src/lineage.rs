@@ -5,9 +5,12 @@ use crate::{
     input::Input,
     store::{Stored, real_path},
 };
-use shared::{
-    bundle::{Contents, Earlier},
-    pki::{self, Secrets},
+use lifecycle::{
+    bundle::Contents,
+    lock::Earlier,
+    pki::{
+        Secrets, users_files, {self},
+    },
 };
 use std::path::Path;
 
@@ -72,11 +75,6 @@ impl<'a> Lineage<'a> {
             secrets,
         })
     }
-}
-
-fn users_files(secrets: &Secrets) -> impl Iterator<Item = (String, String)> {
-    let files = secrets.iter().filter(|(path, _)| path.starts_with("user/"));
-    files.map(|(path, contents)| (path.clone(), contents.clone()))
 }
 
 /// A bundle without any sign of keys may become any cluster's.

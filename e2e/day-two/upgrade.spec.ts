@@ -43,12 +43,12 @@ test(
       await Promise.all(hosts.map((host) => host.install(lab.bundle, '--init')));
       await healthy(...hosts);
       await startWorkload(lab);
+      await lab.kubectl.run('cordon', 'cp3');
     });
 
     await underWrites(lab, cp1, async () => {
       await test.step("today's kubeloom takes it over, and upgrades nothing", async () => {
-        await render({});
-        await playbook(lab, 'update');
+        await carryOut(await planOf(lab, () => render({})), hosts, () => playbook(lab, 'update'));
         expect(await versions()).toEqual(['v1.34.3', 'containerd://1.7.24', '3.5.33']);
       });
 
@@ -77,7 +77,7 @@ test(
       await upgrade(parse(fresh.read('cluster.yaml')) as Options, [`v${NEWEST}`, `containerd://${containerd}`, etcd]);
     });
 
-    expect(await lab.kubectl.field('nodes', '.items[*].spec.unschedulable')).toBe('');
+    expect(await lab.kubectl.field('nodes', '.items[?(@.spec.unschedulable)].metadata.name')).toBe('cp3');
     expect(await cp1.run('ls /var/lib/kubeloom/snapshots')).toMatch(/^(etcd-cp1_.*\.db\n?){3}$/);
     await cp1.reboot();
     await healthy(cp1);

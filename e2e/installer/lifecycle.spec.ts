@@ -47,7 +47,7 @@ test('the life of a control plane and a worker', async ({ lab }) => {
   await test.step('labels, taints and add-ons follow the description', () => addons(scene));
   await test.step('a run that is killed midway can be run again', () => killed(scene));
   await test.step("an older bundle, or another cluster's, is refused", () => wrongBundles(scene));
-  await test.step('the firewall is applied on request, and spares SSH', () => firewall(scene));
+  await test.step('the firewall is applied on request, spares SSH, and follows later bundles', () => firewall(scene));
   await test.step('every host reboots', () => reboot(scene));
   await test.step('a worker is uninstalled', () => uninstallWorker(scene));
   await test.step("uninstalling keeps etcd's data and its keys, unless told otherwise", () =>
@@ -211,6 +211,10 @@ async function firewall({ lab, cp, w1, render }: Scene) {
   for (const host of [cp, w1]) await host.install(lab.bundle, '--firewall', 'nftables');
   expect(await reaches(lab, w1, 2222)).toBe(true);
   expect(await reaches(lab, w1, 8000)).toBe(false);
+
+  await render({}, { ssh: { port: 2222 }, firewall: { extraTcpPorts: [8000] } });
+  await w1.install(lab.bundle);
+  expect(await reaches(lab, w1, 8000)).toBe(true);
 }
 
 async function reboot({ lab, cp, w1 }: Scene) {

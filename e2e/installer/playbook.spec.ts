@@ -27,6 +27,25 @@ test('the playbook installs a cluster over SSH, and ships each host only its par
     expect(recap).toMatch(/^w1 .* changed=0 /m);
     expect(await installed()).toBe(before);
   });
+
+  await test.step("an update ends its own cordon, also after it was cut short, and never the operator's", async () => {
+    const run = (...args: string[]) => cp.run(`bash /opt/kubeloom/install.sh cp ${args.join(' ')}`);
+    const cordoned = () => lab.kubectl.field('nodes', '.items[?(@.spec.unschedulable)].metadata.name');
+    await run('--drain cp');
+    for (const node of ['cp', 'w1']) await run('--drain', node, '--for-update');
+    await run('--uncordon cp --for-update');
+    expect(await cordoned()).toBe('cp w1');
+    await playbook(lab, 'upgrade');
+    expect(await cordoned()).toBe('cp');
+    expect(await cp.run('ls /var/lib/kubeloom/snapshots')).toMatch(/^etcd-cp_.*\.db$/);
+  });
+
+  await test.step('a worker that is down does not hold up the control plane', async () => {
+    await w1.powerOff();
+    await lab.render({ scheduler: { verbosity: 2 }, nodes: [cp.node('control-plane'), w1.node('worker')] });
+    await expect(playbook(lab, 'update')).rejects.toThrow(/^w1 .* unreachable=1 /m);
+    expect(await cp.run('systemctl cat kube-scheduler')).toContain('--v=2');
+  });
 });
 
 test('the README, a plan and the playbooks each follow the SSH options', async ({ lab }) => {

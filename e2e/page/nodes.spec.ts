@@ -6,7 +6,7 @@ test('nodes are added, duplicated and removed @main', async ({ app }) => {
   await app.button('Add node').click();
   await expect(app.field('nodes[2].name')).toBeFocused();
   await app.button('Duplicate cp1').click();
-  await app.button('Remove w1').dblclick({ delay: 60 });
+  await app.button('Remove w1').click();
   await app.around('nodes[1].name').getByLabel('worker').check();
   expect((await app.description()).nodes).toEqual([
     { name: 'cp1', address: '192.168.1.10', roles: ['control-plane'] },
@@ -14,6 +14,12 @@ test('nodes are added, duplicated and removed @main', async ({ app }) => {
     { name: 'w2', address: '192.168.1.22', roles: ['worker'] },
   ]);
   await expect(app.field('nodes[2].name')).toHaveValue('w2');
+});
+
+test('a double click removes one node', async ({ app }) => {
+  await app.button('Add node').click();
+  await app.button('Remove w1').dblclick({ delay: 60 });
+  expect((await app.description()).nodes).toMatchObject([{ name: 'cp1' }, { name: 'w2' }]);
 });
 
 test('a range of nodes is added', async ({ app }) => {

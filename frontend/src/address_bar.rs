@@ -2,7 +2,9 @@
 
 use crate::{
     browser, reload,
-    replace::{self, Offer},
+    replace::{
+        Offer, {self},
+    },
     store::Store,
     ui::Tone,
 };

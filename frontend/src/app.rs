@@ -2,8 +2,12 @@
 
 use crate::{
     address_bar, browser,
-    download::{self, Downloads},
-    editor, form, notices, open, output, problems, replace, save,
+    download::{
+        Downloads, save, {self},
+    },
+    editor, form,
+    form::problems,
+    notices, open, output, replace,
     store::Store,
     toolbar,
 };

@@ -1,7 +1,9 @@
 //! Descriptions that were replaced, or left behind with their tab. The browser keeps the last few.
 
 use crate::{browser::Memory, replace::Offer, store::Store, ui};
-use engine::shelf::{self, Shelved};
+use engine::shelf::{
+    Shelved, {self},
+};
 use leptos::prelude::*;
 
 const KEY: &str = "earlier";

@@ -2,7 +2,9 @@
 
 use crate::{
     browser,
-    code::{self, LINE_HEIGHT},
+    code::{
+        LINE_HEIGHT, {self},
+    },
     store::{Store, part},
     ui,
 };

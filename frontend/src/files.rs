@@ -2,7 +2,8 @@
 
 use engine::task::is_worth_reading;
 use js_sys::{Array, Function, Promise, Reflect, Uint8Array};
-use shared::{bundle, limits};
+use lifecycle::bundle;
+use shared::limits;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
@@ -135,4 +136,12 @@ async fn walk(mut waiting: Vec<FileSystemEntry>) -> Result<Vec<(String, File)>, 
 
 async fn called_back(start: impl Fn(&Function, &Function)) -> Result<JsValue, JsValue> {
     JsFuture::from(Promise::new(&mut |done, failed| start(&done, &failed))).await
+}
+
+pub fn choose_files() {
+    crate::browser::find("[type=file][multiple]").inspect(|picker| picker.click());
+}
+
+pub fn choose_folder() {
+    crate::browser::find("[webkitdirectory]").inspect(|picker| picker.click());
 }

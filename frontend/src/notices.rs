@@ -1,10 +1,11 @@
 //! What the page has to say about the last thing that the user did.
 
 use crate::{
-    download::Downloads,
-    save,
+    download::{Downloads, save},
     store::{Notice, Store},
-    ui::{self, icons},
+    ui::{
+        icons, {self},
+    },
 };
 use leptos::prelude::*;
 

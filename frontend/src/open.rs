@@ -4,9 +4,13 @@ use crate::{
     browser,
     download::Downloads,
     files::{Files, Given},
-    replace::{self, Offer},
+    replace::{
+        Offer, {self},
+    },
     store::Store,
-    ui::{self, Tone},
+    ui::{
+        Tone, {self},
+    },
     worker,
 };
 use engine::task::{Imported, Task};
@@ -15,14 +19,6 @@ use shared::link;
 use web_sys::HtmlInputElement;
 
 const ZIP_START: [u8; 4] = *b"PK\x03\x04";
-
-pub fn choose_files() {
-    browser::find("[type=file][multiple]").inspect(|picker| picker.click());
-}
-
-pub fn choose_folder() {
-    browser::find("[webkitdirectory]").inspect(|picker| picker.click());
-}
 
 /// The hidden file pickers, and the hint that covers the page while files are dragged over it.
 pub fn drop_target(store: Store, downloads: Downloads) -> AnyView {

@@ -3,7 +3,9 @@
 use crate::{
     browser, pictures, preview,
     store::{Store, part},
-    ui::{self, Tone},
+    ui::{
+        Tone, {self},
+    },
 };
 use engine::snapshot::Tab;
 use leptos::prelude::*;

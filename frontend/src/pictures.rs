@@ -1,6 +1,8 @@
 //! The topology and the address map, drawn in HTML so that they wrap, and read aloud.
 
-use crate::ui::{self, Tone};
+use crate::ui::{
+    Tone, {self},
+};
 use engine::snapshot::{AddressMap, AddressRange, Machines, Topology, Verdict};
 use leptos::prelude::*;
 

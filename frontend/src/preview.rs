@@ -3,7 +3,9 @@
 use crate::{
     browser, code, form,
     store::{Store, part},
-    ui::{self, icons},
+    ui::{
+        icons, {self},
+    },
 };
 use engine::snapshot::{Branch, Folder, Leaf};
 use leptos::{html, prelude::*};
@@ -39,14 +41,8 @@ fn tree(store: Store) -> AnyView {
                 .map_or_else(ui::nothing, |branch| self::branch(store, branch))
         })
     };
-    let is_incomplete = part(store.preview, |preview| preview.wants_static_files);
-    Effect::new(move || {
-        if is_incomplete.get() {
-            leptos::task::spawn_local(store.load_static_files());
-        }
-    });
     view! {
-        <nav class="tree" aria-label="Files of the bundle" aria-busy=move || is_incomplete.get().to_string()>
+        <nav class="tree" aria-label="Files of the bundle">
             <input type="search" aria-label="Find a host" hidden=move || hosts.get() <= FEW_HOSTS
                 placeholder=move || format!("Find among {}", ui::count(hosts.get(), "host"))
                 prop:value=store.view.with_untracked(|view| view.host_filter.clone())

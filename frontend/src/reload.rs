@@ -1,7 +1,9 @@
 //! Carries the text and its last steps over a reload, even what was too new, or too large, for the address bar.
 
 use crate::{
-    browser::{self, Memory},
+    browser::{
+        Memory, {self},
+    },
     earlier,
     store::Store,
 };

@@ -3,7 +3,9 @@
 use crate::{
     earlier,
     store::{Store, part},
-    ui::{self, Modality},
+    ui::{
+        Modality, {self},
+    },
 };
 use engine::history::{Origin, State};
 use leptos::prelude::*;

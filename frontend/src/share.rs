@@ -2,9 +2,12 @@
 
 use crate::{
     address_bar,
-    download::{self, Downloads},
-    save,
-    ui::{self, Tone},
+    download::{
+        Downloads, save, {self},
+    },
+    ui::{
+        Tone, {self},
+    },
 };
 use leptos::{prelude::*, task::spawn_local};
 use shared::syntax::shell;

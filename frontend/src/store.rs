@@ -176,17 +176,6 @@ impl Store {
         }
     }
 
-    pub async fn load_static_files(self) {
-        match worker::ask(&worker::BUNDLES, &Task::StaticFiles, &[]).await {
-            Ok((files, _)) => ENGINE.with_borrow_mut(|engine| engine.add_static_files(files)),
-            Err(reason) => self.tell(
-                Tone::Warning,
-                format!("The installer's scripts are not shown. {reason}"),
-            ),
-        }
-        self.refresh();
-    }
-
     fn remember(self, typist: Option<&str>) {
         self.history
             .write()

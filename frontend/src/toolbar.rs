@@ -1,11 +1,17 @@
 //! The bar at the top.
 
 use crate::{
-    browser::{self, Memory},
-    download::{self, Downloads},
-    earlier, open, save, share,
+    browser::{
+        Memory, {self},
+    },
+    download::{
+        Downloads, save, {self},
+    },
+    earlier, files, share,
     store::Store,
-    ui::{self, icons},
+    ui::{
+        icons, {self},
+    },
 };
 use engine::history::History;
 use leptos::prelude::*;
@@ -31,8 +37,8 @@ pub fn toolbar(store: Store, downloads: Downloads) -> AnyView {
                 {step(icons::UNDO, "Undo", History::can_undo, History::undo)}
                 {step(icons::REDO, "Redo", History::can_redo, History::redo)}
                 {tool(icons::CLOCK, "Earlier", Callback::new(move |()| is_looking_back.set(true)))}
-                {tool(icons::FILE, "Open", Callback::new(|()| open::choose_files()))}
-                {tool(icons::FOLDER, "Open folder", Callback::new(|()| open::choose_folder()))}
+                {tool(icons::FILE, "Open", Callback::new(|()| files::choose_files()))}
+                {tool(icons::FOLDER, "Open folder", Callback::new(|()| files::choose_folder()))}
                 {tool(icons::SAVE, "Save", Callback::new(move |()| save::save(downloads)))}
                 {tool(icons::LINK, "Share", Callback::new(move |()| is_sharing.set(true)))}
                 {ui::icon_button(icons::THEME, "Switch between light and dark", switch_theme)}

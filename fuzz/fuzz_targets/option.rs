@@ -6,7 +6,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(text) = str::from_utf8(rest) else {
         return;
     };
-    let options: Vec<_> = shared::option::all().collect();
+    let options: Vec<_> = shared::components::table::all().collect();
     let key = options[usize::from(*index) % options.len()].key;
     let nested = key
         .rsplit('.')

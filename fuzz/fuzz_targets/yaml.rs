@@ -3,7 +3,9 @@
 
 use shared::{
     syntax::yaml,
-    text::{self, Node},
+    text::{
+        Node, {self},
+    },
 };
 
 fn assert_places(node: &Node, text: &str) {

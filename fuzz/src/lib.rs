@@ -1,6 +1,6 @@
 //! What the targets that make whole descriptions assert.
 
-use shared::{analyse, bundle, description};
+use shared::{analyse, description};
 
 pub fn analyse_and_render(text: &str) {
     let analysis = analyse(text);
@@ -20,9 +20,9 @@ pub fn analyse_and_render(text: &str) {
         .accepted()
         .unwrap_or_else(|| panic!("{pinned}{:?}", again.diagnostics));
     for (host, same) in cluster.hosts().zip(again.hosts()) {
-        let files = bundle::host_files(host);
+        let files = shared::render::host_files(host);
         let is_inside = |path: &str| path.split('/').all(|part| !["", ".", ".."].contains(&part));
         assert!(files.iter().all(|file| is_inside(&file.path)));
-        assert!(files == bundle::host_files(same), "{pinned}");
+        assert!(files == shared::render::host_files(same), "{pinned}");
     }
 }

@@ -1,16 +1,22 @@
 //! Tells the kind of a file from its content, and parses it.
 
 use crate::{
-    ansible::{self, Inventory},
+    ansible::{
+        Inventory, {self},
+    },
     audit,
-    host_list::{self, HostList},
+    host_list::{
+        HostList, {self},
+    },
     kubeadm, nix,
-    source::Source,
+    source::{KINDS, Source},
     tree,
 };
 use shared::{
     diagnostic::{Code, Diagnostic, quoted},
-    text::{self, Node},
+    text::{
+        Node, {self},
+    },
 };
 
 pub enum Content<'a> {
@@ -24,8 +30,6 @@ pub enum Content<'a> {
     /// Variables that are all commented out.
     Nothing,
 }
-
-pub const KINDS: &str = "kubeloom imports NixOS configurations, kubeadm configuration, audit policies, Ansible inventories with their `group_vars`, and host lists.";
 
 pub fn content(source: &Source) -> Result<Content<'_>, Diagnostic> {
     let text = &source.text;

@@ -7,7 +7,9 @@ use crate::{
 };
 use shared::{
     cluster::Role,
-    text::{self, Entry, Kind, Node},
+    text::{
+        Entry, Kind, Node, {self},
+    },
 };
 use std::net::IpAddr;
 
@@ -250,7 +252,7 @@ impl Reader<'_, '_> {
     fn rewritten(&self, option: &str, text: &str) -> String {
         let has_port = |text: &str| {
             text.parse()
-                .is_ok_and(|url: shared::option::Url| url.port.is_some())
+                .is_ok_and(|url: shared::kind::Url| url.port.is_some())
         };
         match (option, self.port) {
             ("kubernetesVersion", _) => text

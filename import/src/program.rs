@@ -3,13 +3,19 @@
 
 use crate::{
     audit,
-    draft::{self, Draft, Target},
+    draft::{
+        Draft, Target, {self},
+    },
     secret, tree,
 };
 use serde_json::Value;
 use shared::{
-    option::{self, Becomes, Fallback, Kind, Spec, Url},
-    text::{self, Entry, Node},
+    cluster::{Becomes, Fallback, Spec},
+    components::table,
+    kind::{Kind, Url},
+    text::{
+        Entry, Node, {self},
+    },
 };
 
 /// What components compute from an option that is not their own, or in another form, so that no
@@ -154,7 +160,7 @@ impl Program<'_, '_> {
         if self.converted(&key, name, value).is_some() {
             return true;
         }
-        if let Some(spec) = option::below(&format!("{}.", self.section)).find(becomes_it) {
+        if let Some(spec) = table::below(&format!("{}.", self.section)).find(becomes_it) {
             if !is_issued_file(spec, value) {
                 self.set(spec.key, name, &as_one(spec, value));
             }

@@ -125,3 +125,5 @@ fn decode(bytes: &[u8], room: usize) -> Result<String, Diagnostic> {
         .replace('\u{a0}', " ")
         .replace(text::invisible::has_no_width, ""))
 }
+
+pub const KINDS: &str = "kubeloom imports NixOS configurations, kubeadm configuration, audit policies, Ansible inventories with their `group_vars`, and host lists.";

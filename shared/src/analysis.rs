@@ -2,10 +2,12 @@
 
 use crate::{
     checks,
-    cluster::{Cluster, Settings, options::IGNORED_WARNINGS},
+    cluster::{Cluster, Settings},
+    components::general::{IGNORED_WARNINGS, subnets},
     description,
-    diagnostic::{Diagnostic, Report},
+    diagnostic::Diagnostic,
     limits::Room,
+    report::Report,
     text,
 };
 
@@ -64,7 +66,7 @@ pub fn analyse_in(text: &str, context: Context) -> Analysis {
 }
 
 /// For what kubeloom itself wrote, which may be larger than what it was given.
-pub(crate) fn analyse_rendered(text: &str) -> Analysis {
+pub fn analyse_rendered(text: &str) -> Analysis {
     match text::parse_all_within(text, Room::LOCK) {
         Ok(documents) => analyse_parsed(text, documents, Context::default()),
         Err(refusal) => refusal.into(),
@@ -87,7 +89,7 @@ pub fn analyse_parsed(text: &str, documents: Vec<text::Node>, context: Context) 
         description::note_removed_nodes(&mut cluster, earlier);
     }
     let settled = context.earlier.filter(|_| !context.moves_subnets);
-    cluster.assign_subnets(&settled.map(Cluster::subnets).unwrap_or_default());
+    subnets::assign(&mut cluster, &settled.map(subnets::of).unwrap_or_default());
     checks::run(&cluster, context.today, &mut report);
     Analysis {
         diagnostics: report.finish(text, &root, &cluster.get(&IGNORED_WARNINGS)),

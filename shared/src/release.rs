@@ -1,5 +1,6 @@
 //! The releases of Kubernetes that kubeloom knows, and the versions of what runs beside them.
 
+use semver::{BuildMetadata, Prerelease};
 use std::{fmt, str::FromStr};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -7,33 +8,51 @@ pub struct Version {
     pub major: u16,
     pub minor: u16,
     pub patch: u16,
-    /// Such as `-rc.1`.
-    pub suffix: String,
+    /// Such as `rc.1`. A version with one comes before the same without.
+    pub pre: Prerelease,
+    pub build: BuildMetadata,
 }
 
 impl Version {
+    pub fn new(major: u16, minor: u16, patch: u16) -> Self {
+        Self {
+            major,
+            minor,
+            patch,
+            ..Self::default()
+        }
+    }
+
     pub fn is_at_least(&self, major: u16, minor: u16) -> bool {
         (self.major, self.minor) >= (major, minor)
+    }
+
+    /// The three numbers alone.
+    pub fn bare(&self) -> Self {
+        Self::new(self.major, self.minor, self.patch)
     }
 }
 
 impl FromStr for Version {
     type Err = ();
 
+    /// People also write a `v` before it, and zeros before its numbers.
     fn from_str(text: &str) -> Result<Self, ()> {
         let text = text.strip_prefix(['v', 'V']).unwrap_or(text);
         let (numbers, suffix) = text.split_at(text.find(['-', '+']).unwrap_or(text.len()));
         let numbers: Result<Vec<u16>, _> = numbers.split('.').map(str::parse).collect();
-        let is_tag = suffix
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-+.".contains(c));
-        match numbers.as_deref() {
-            Ok(&[major, minor, patch]) if is_tag && suffix.len() < 64 => Ok(Self {
-                major,
-                minor,
-                patch,
-                suffix: suffix.to_owned(),
-            }),
+        match (numbers.as_deref(), format!("0.0.0{suffix}").parse()) {
+            (Ok(&[major, minor, patch]), Ok(semver::Version { pre, build, .. }))
+                if suffix.len() < 64 =>
+            {
+                Ok(Self {
+                    major,
+                    minor,
+                    patch,
+                    pre,
+                    build,
+                })
+            }
             _ => Err(()),
         }
     }
@@ -41,11 +60,16 @@ impl FromStr for Version {
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}.{}.{}{}",
-            self.major, self.minor, self.patch, self.suffix
-        )
+        let [major, minor, patch] = [self.major, self.minor, self.patch].map(u64::from);
+        let (pre, build) = (self.pre.clone(), self.build.clone());
+        semver::Version {
+            major,
+            minor,
+            patch,
+            pre,
+            build,
+        }
+        .fmt(f)
     }
 }
 
@@ -146,11 +170,7 @@ impl Project {
     /// For each release from which a host may come to this version, its oldest patch that will do.
     pub fn predecessors(self, version: &Version) -> Vec<Version> {
         let this = (version.major, version.minor);
-        let first_of = |(major, minor)| Version {
-            major,
-            minor,
-            ..Version::default()
-        };
+        let first_of = |(major, minor)| Version::new(major, minor, 0);
         let before = [
             (version.major, version.minor.saturating_sub(1)),
             (1, 6),
@@ -185,7 +205,7 @@ pub fn with_newest_patch(text: &str) -> String {
     let Ok(version) = format!("{text}.0").parse::<Version>() else {
         return text.to_owned();
     };
-    if !version.suffix.is_empty() {
+    if version != version.bare() {
         return text.to_owned();
     }
     let known = RELEASES
@@ -208,14 +228,9 @@ pub fn oldest_containerd(kubernetes: &Version) -> (u16, u16) {
 
 /// A kubelet may catch up with the API in one step.
 pub fn kubelet_predecessors(kubelet: &Version) -> Vec<Version> {
-    let first_of = |minor| Version {
-        major: 1,
-        minor,
-        ..Version::default()
-    };
     (kubelet.minor.saturating_sub(4)..=kubelet.minor)
         .rev()
-        .map(first_of)
+        .map(|minor| Version::new(1, minor, 0))
         .collect()
 }
 

@@ -2,8 +2,9 @@
 //! the decoder alone judges the values.
 
 use crate::{
-    cluster::node,
-    option::{self, Fallback, Format, Kind, Scope, Spec},
+    cluster::{Fallback, Scope, Spec, node},
+    components::table,
+    kind::{Format, Kind},
 };
 use serde_json::{Value, json};
 use std::sync::LazyLock;
@@ -16,7 +17,7 @@ pub fn text() -> &'static str {
 pub fn document() -> Value {
     let mut per_host = section();
     let mut top = section();
-    for spec in option::all() {
+    for spec in table::all() {
         insert(&mut top, spec);
         if spec.scope == Scope::Host {
             insert(&mut per_host, spec);

@@ -1,7 +1,8 @@
 //! What descriptions pass on to the programs, held to the catalogue. e2e/promise asks the programs themselves.
 #![cfg(test)]
 
-use kubeloom_shared::{analyse, bundle, diagnostic::Edit};
+use lifecycle::bundle;
+use shared::{analyse, diagnostic::Edit};
 
 const NODES: &str = "nodes: [{name: a, address: 192.168.1.10, roles: [control-plane, worker]}]";
 
@@ -408,7 +409,7 @@ fn text_pasted_from_a_page_is_named_as_such() {
 
 #[test]
 fn a_long_number_survives_being_written_and_read() {
-    use kubeloom_shared::{syntax::yaml, text};
+    use shared::{syntax::yaml, text};
     let value = text::parse("555555455555555555555545555555555555")
         .unwrap()
         .to_json();

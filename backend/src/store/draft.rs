@@ -1,8 +1,12 @@
 //! A new bundle that takes the place of the old only when it is complete.
 
 use super::{Stored, folder::FolderDraft, is_zip, swap, zip_file::ZipDraft};
-use crate::failure::{Failure, Outcome};
-use shared::bundle::{Described, File};
+use crate::{
+    event::{Event, tell},
+    failure::{Failure, Outcome},
+};
+use lifecycle::bundle::Described;
+use shared::render::File;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use std::sync::{
     Arc,
@@ -83,7 +87,9 @@ impl Draft {
         if !are_keys_same || !staging.is_empty()? {
             staging.commit(keys)?;
         }
-        swap::report_set_aside(&set_aside);
+        tell(Event::SetAside(&Vec::from_iter(
+            set_aside.into_iter().map(Into::into),
+        )));
         Ok(())
     }
 }

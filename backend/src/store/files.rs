@@ -2,10 +2,12 @@
 
 use super::swap::STAGING_PREFIX;
 use crate::failure::{At, Outcome};
-use shared::pki::Secrets;
+use lifecycle::pki::Secrets;
 use std::{
     fs,
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
 };

@@ -5,7 +5,10 @@ use super::{
     swap::Staging,
 };
 use crate::failure::{At, Failure, Outcome};
-use shared::bundle::{self, Authorship, Contents, Described, File, INSTALLER};
+use lifecycle::bundle::{
+    Authorship, Contents, Described, INSTALLER, {self},
+};
+use shared::render::File;
 use std::{
     collections::BTreeSet,
     fs,
@@ -128,7 +131,7 @@ impl FolderDraft {
             self.staging
                 .journal
                 .discardable
-                .insert(local.to_owned(), bundle::digest(&old));
+                .insert(local.to_owned(), lifecycle::digest(&old));
         }
     }
 

@@ -2,11 +2,13 @@
 
 use super::files::make_folder;
 use crate::{
+    event::{Event, tell},
     failure::{At, Outcome},
-    terminal::say,
 };
 use std::{
-    fs::{self, TryLockError},
+    fs::{
+        TryLockError, {self},
+    },
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
@@ -23,10 +25,7 @@ impl FolderLock {
         while let Ok(folder) = fs::File::open(path) {
             // Some network file systems have no locks, and are no reason to refuse.
             if let Err(TryLockError::WouldBlock) = folder.try_lock() {
-                say(format_args!(
-                    "Waiting for another kubeloom in {}.",
-                    path.display()
-                ));
+                tell(Event::Waiting(path));
                 folder.lock().at(path)?;
             }
             // The one before may have taken away the folder that it had made.

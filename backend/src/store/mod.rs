@@ -12,11 +12,16 @@ pub use files::{folder_of, read_texts, real_path, write_private, write_through};
 
 use crate::failure::{At, Failure, Outcome};
 use files::if_exists;
-use lock::FolderLock;
-use shared::{
-    bundle::{self, Contents},
+use lifecycle::{
+    bundle::{
+        Contents,
+        archive::Reader,
+        {self},
+    },
     pki,
+    plan::{Files, Running},
 };
+use lock::FolderLock;
 use std::{
     collections::BTreeMap,
     fs, io,
@@ -123,6 +128,30 @@ impl Stored {
         }
         self.contents.secrets = read_texts(folder)?;
         Ok(())
+    }
+
+    /// What was last rendered here, as the old side of a plan.
+    pub fn running(&self) -> Outcome<Option<Running<'_>>> {
+        let (path, earlier) = (&self.path, &self.contents.earlier);
+        let Some(cluster) = &earlier.cluster else {
+            return Ok(None);
+        };
+        let files: Files = match is_zip(path) {
+            true => fs::File::open(path)
+                .map(io::BufReader::new)
+                .and_then(Reader::open)
+                .at(path)?
+                .into_files(),
+            // A list may have come with a clone, and what it names is shown in diffs.
+            false => Box::new(|name| {
+                let file = real_path(&path.join(name));
+                let folder = real_path(path);
+                let is_plain =
+                    file.starts_with(&folder) && !file.starts_with(folder.join(bundle::SECRETS));
+                fs::read_to_string(file).ok().filter(|_| is_plain)
+            }),
+        };
+        Ok(Some(Running::new(cluster, earlier.lock.as_ref(), files)))
     }
 
     /// Lets other commands in again.

@@ -6,11 +6,13 @@ use super::{
     lock::FolderLock,
 };
 use crate::{
+    event::{Event, tell},
     failure::{At, Failure, Outcome},
-    terminal::{count, say},
+};
+use lifecycle::bundle::{
+    INSTALLER, LOCK, {self},
 };
 use serde::{Deserialize, Serialize};
-use shared::bundle::{self, INSTALLER, LOCK};
 use std::{
     collections::BTreeMap,
     fs, io,
@@ -118,10 +120,7 @@ pub fn recover(root: &Path) -> Outcome {
             let _ = fs::remove_dir_all(&staging).or_else(|_| fs::remove_file(&staging));
             continue;
         }
-        say(format_args!(
-            "Finishing an interrupted write to {}.",
-            root.display()
-        ));
+        tell(Event::Finishing(root));
         let journal = read_journal(&staging.join(READY))?;
         let keys = journal.keys.as_deref().map(folder_of);
         let absent = "the keys' folder is missing, so that write cannot be finished";
@@ -196,7 +195,7 @@ impl<'a> Swap<'a> {
         sync_all(self.root)?;
         fs::remove_file(self.staging.join(journal_name)).at(self.staging)?;
         fs::remove_dir_all(self.staging).at(self.staging)?;
-        report_set_aside(&self.set_aside);
+        tell(Event::SetAside(&self.set_aside));
         Ok(())
     }
 
@@ -237,7 +236,7 @@ impl<'a> Swap<'a> {
             .discardable
             .get(path)
             .filter(|_| found.is_file())
-            && *digest == bundle::digest(&fs::read(&place).at(&place)?)
+            && *digest == lifecycle::digest(&fs::read(&place).at(&place)?)
         {
             return Ok(());
         }
@@ -287,21 +286,4 @@ fn keep_private(new: &Path, old: &Path) -> io::Result<()> {
         fs::set_permissions(old, new.metadata()?.permissions())?;
     }
     Ok(())
-}
-
-pub fn report_set_aside(paths: &[impl AsRef<Path>]) {
-    const MOST_NAMED: usize = 10;
-    if paths.is_empty() {
-        return;
-    }
-    say(format_args!(
-        "warning: {} had to make room, and may hold what you wrote. Move that into the description, and then delete:",
-        count(paths.len(), "file")
-    ));
-    for path in paths.iter().take(MOST_NAMED) {
-        say(format_args!("  {}", path.as_ref().display()));
-    }
-    if paths.len() > MOST_NAMED {
-        say("  and the others beside them");
-    }
 }

@@ -6,7 +6,8 @@ use super::{
     swap::Staging,
 };
 use crate::failure::{At, Outcome};
-use shared::bundle::{self, Described, File, Inheritance, archive::Archive};
+use lifecycle::bundle::{Described, Inheritance, archive::Archive};
+use shared::render::File;
 use std::{
     fs,
     io::{BufReader, BufWriter},
@@ -33,7 +34,7 @@ impl ZipDraft {
         let mut staging = Staging::new(&stored.root())?;
         let mut inheritance = None;
         if let Some(old) = if_exists(fs::File::open(&path)).at(&path)? {
-            let digest = bundle::digest(&fs::read(&path).at(&path)?);
+            let digest = lifecycle::digest(&fs::read(&path).at(&path)?);
             staging
                 .journal
                 .discardable

@@ -1,7 +1,8 @@
 //! Nothing that a person wrote is lost by a render.
 
 use crate::support::*;
-use shared::bundle::{File, archive};
+use lifecycle::bundle::archive;
+use shared::render::File;
 use std::{fs, io::Cursor, os::unix::fs::symlink};
 
 const UNIT: &str = "nodes/w1/rootfs/etc/systemd/system/kubelet.service";

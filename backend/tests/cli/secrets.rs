@@ -27,7 +27,7 @@ fn renew_gives_every_leaf_a_new_key_under_the_same_cas() {
     let before = desk.tree("out/secrets");
     desk.run("secrets renew out").succeeds();
     for (path, bytes) in desk.tree("out/secrets") {
-        let is_root = shared::pki::ROOT_FILES.contains(&path.rsplit('/').next().unwrap());
+        let is_root = shared::artifact::ROOT_FILES.contains(&path.rsplit('/').next().unwrap());
         assert_eq!(bytes == before[&path], is_root, "{path}");
     }
     assert!(desk.read("out/cluster.lock").contains("generation: 2\n"));

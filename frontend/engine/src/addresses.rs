@@ -6,12 +6,13 @@ use crate::{
 };
 use ipnet::IpNet;
 use shared::{
-    cluster::{
-        Cluster, Settings, network,
-        options::{CLUSTER_CIDR, SERVICE_CIDR},
+    cluster::{Cluster, Settings},
+    components::{
+        ClusterExt,
+        general::{CLUSTER_CIDR, SERVICE_CIDR},
+        kubelet,
     },
-    components::kubelet,
-    order::filled,
+    network,
 };
 use std::{collections::BTreeSet, net::IpAddr, ops::RangeInclusive};
 
@@ -40,7 +41,7 @@ fn map(cluster: &Cluster, is_ipv6: bool) -> Option<AddressMap> {
             .find(|range| network::is_ipv6(range) == is_ipv6)
     };
     let addresses = cluster.nodes.iter().flat_map(|node| &node.addresses);
-    let hosts: BTreeSet<IpAddr> = filled(
+    let hosts: BTreeSet<IpAddr> = FromIterator::from_iter(
         addresses
             .copied()
             .filter(|address| address.is_ipv6() == is_ipv6),
@@ -145,7 +146,8 @@ struct Axis {
 impl Axis {
     fn new(entries: &[Entry]) -> Self {
         let ends = |entry: &Entry| [(*entry.extent.start(), false), (*entry.extent.end(), true)];
-        let ordered: BTreeSet<(IpAddr, bool)> = filled(entries.iter().flat_map(ends));
+        let ordered: BTreeSet<(IpAddr, bool)> =
+            FromIterator::from_iter(entries.iter().flat_map(ends));
         let mut distance = 0.0;
         let place = |mark: (IpAddr, bool)| {
             let is_covered = entries

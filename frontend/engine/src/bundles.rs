@@ -4,17 +4,24 @@ use crate::{
     problems::sentence,
     task::{Earlier, Finished, HostChange, Keys, Plan, Step},
 };
-use shared::{
-    Context,
-    bundle::{self, Contents, Described, File, Inheritance, archive},
-    cluster::Cluster,
-    description,
-    diagnostic::Diagnostic,
-    pki::{self, Entropy},
-    plan::{Action, Commands, NodeChange},
-    syntax::shell,
+use lifecycle::{
+    bundle::{
+        Contents, Described, Inheritance, archive, {self},
+    },
+    lock::Lock,
+    pki::{
+        Entropy, {self},
+    },
+    plan::{Kind, NodeChange, Running},
+    views::{self, Shipping},
 };
-use std::io::{self, Cursor};
+use shared::{
+    Context, cluster::Cluster, components::ClusterExt, description, diagnostic::Diagnostic,
+    render::File, syntax::shell,
+};
+use std::io::{
+    Cursor, {self},
+};
 
 const STEPS: &str = "STEPS.md";
 
@@ -25,12 +32,6 @@ fn read(zip: &[u8]) -> Result<Contents, String> {
 fn cluster_of(contents: &Contents) -> Result<&Cluster, &'static str> {
     let cluster = contents.earlier.cluster.as_ref();
     cluster.ok_or("The bundle's description cannot be read.")
-}
-
-pub fn static_files() -> Vec<(String, String)> {
-    bundle::static_files()
-        .map(|file| (file.path, file.contents))
-        .collect()
 }
 
 pub fn inspect(zip: &[u8]) -> Result<Option<Earlier>, String> {
@@ -81,40 +82,31 @@ pub fn plan(
     let issued = pki::issue(
         cluster,
         &latest.secrets,
-        latest.earlier.lock.as_ref(),
+        latest.earlier.authorities(),
         entropy,
     )
     .map_err(lost_keys)?;
-    let replaced = pki::replaced(&contents.secrets, &issued.into_secrets());
-    let render = unpack(file, &cluster.name());
-    let commands = Commands {
-        render: &render,
-        ..Commands::default()
-    };
-    let mut plan = shared::plan::plan(old, &analysis, text, commands, &replaced);
-    if let Some(position) = plan
-        .steps
-        .iter()
-        .position(|step| step.commands == [render.as_str()])
-    {
-        plan.steps[position].title =
-            "Unpack the new bundle, which has the same keys, and go on from its folder.".to_owned();
-        // Only the installed bundle knows the hosts that leave.
-        if position > 0 {
-            let folder = archive::Reader::open(Cursor::new(installed.1))
-                .map(|zip| zip.folder)
-                .unwrap_or_default();
-            let back = "../".repeat(1 + folder.matches('/').count());
-            plan.steps[position].commands = vec![format!("cd {back} && {render}")];
-            plan.steps.insert(
-                0,
-                Step::new(
-                    "Unpack the installed bundle, and begin in its folder.",
-                    [unpack(installed.0, &folder)],
-                ),
-            );
-        }
+    let replaced = pki::replaced(&contents.secrets, &issued);
+    let zip = archive::Reader::open(Cursor::new(installed.1)).map_err(|cause| cause.to_string())?;
+    let folder = zip.folder.clone();
+    let running = Running::new(old, contents.earlier.lock.as_ref(), zip.into_files());
+    let plan = lifecycle::plan::plan(running, &analysis, text, &replaced);
+    let (mut steps, mut go_on) = (Vec::new(), unpack(file, &cluster.name()));
+    if plan.stages.iter().any(|stage| stage.rule.before_render) {
+        steps.push(Step::new(
+            "Unpack the installed bundle, and begin in its folder.",
+            [unpack(installed.0, &folder)],
+        ));
+        go_on = format!(
+            "cd {} && {go_on}",
+            "../".repeat(1 + folder.matches('/').count())
+        );
     }
+    let go_on = Step::new(
+        "Unpack the new bundle, which has the same keys, and go on from its folder.",
+        [go_on],
+    );
+    steps.extend(Shipping::default().steps(&plan.stages, go_on));
     let is_refused = plan.diagnostics.iter().any(Diagnostic::is_error);
     // The form shows the description's own warnings already.
     let known = shared::analyse(text).diagnostics;
@@ -139,7 +131,7 @@ pub fn plan(
             })
             .collect(),
         hosts: plan.nodes.into_iter().map(host_change).collect(),
-        steps: plan.steps,
+        steps,
     })
 }
 
@@ -155,7 +147,7 @@ pub fn finish(
     let old = earlier.map(read).transpose()?.unwrap_or_default();
     let cluster = cluster_of(&new)?;
     let issued =
-        pki::issue(cluster, &old.secrets, old.earlier.lock.as_ref(), entropy).map_err(lost_keys)?;
+        bundle::keys_and_lock(cluster, &old.secrets, &old.earlier, entropy).map_err(lost_keys)?;
     let text = new.description.as_deref().unwrap_or_default();
     let described = Described {
         source: text,
@@ -163,7 +155,7 @@ pub fn finish(
     };
     let steps = (!steps.is_empty()).then(|| {
         let start = format!("# From the installed bundle to this one\n\nRun these in order, starting in the folder that holds `{file}`. Stop if one fails.\n");
-        File::new(STEPS, start + &bundle::steps_page(steps))
+        File::new(STEPS, start + &views::steps_page(steps))
     });
     let inherit = |zip| Inheritance::open(Cursor::new(zip), &old, described, true);
     let (zip, set_aside) = (earlier.map(inherit).transpose())
@@ -179,18 +171,22 @@ pub fn finish(
         })
         .map_err(|cause| format!("The zip could not be written: {cause}."))?;
     let lock = issued.files.iter().find(|file| file.path == bundle::LOCK);
-    let mut lock = bundle::Lock::read(lock.map_or("", |file| &file.contents))?;
+    let lock = Lock::read(lock.map_or("", |file| &file.contents))?;
     let name = cluster.name();
     let unpack = Step::new("Unpack it.", [unpack(file, &name)]);
     let finished = Finished {
         name,
         description: text.to_owned(),
-        authority: lock.authorities.remove("ca").unwrap_or_default(),
+        authority: lock
+            .authorities
+            .get("ca")
+            .map(|prints| prints.join(" "))
+            .unwrap_or_default(),
         missing: issued.missing.into_iter().collect(),
         set_aside,
         steps: [unpack]
             .into_iter()
-            .chain(bundle::next_steps(cluster))
+            .chain(views::readme::next_steps(cluster))
             .collect(),
     };
     Ok((finished, zip))
@@ -266,13 +262,15 @@ fn host_change(change: NodeChange) -> HostChange {
         ("Starts", &change.starts),
         ("Stops", &change.stops),
         ("New certificates", &change.certificates),
+        ("Opens", &change.opens),
+        ("Closes", &change.closes),
     ];
     let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
     HostChange {
         action: match change.action {
-            Action::Add => "added",
-            Action::Change => "changed",
-            Action::Remove => "removed",
+            Kind::Add => "added",
+            Kind::Change => "changed",
+            Kind::Remove => "removed",
         }
         .to_owned(),
         restarts: change.restarts.len(),

@@ -2,7 +2,9 @@
 
 use crate::{
     nodes,
-    options::{self, Control},
+    options::{
+        Control, {self},
+    },
     snapshot::{Change, Level},
     style,
     widget::Widget,
@@ -12,7 +14,9 @@ use shared::{
     diagnostic::{Code, Diagnostic, Edit},
     edit,
     path::Path,
-    text::{self, Node},
+    text::{
+        Node, {self},
+    },
 };
 
 /// A text, and its root.

@@ -2,17 +2,24 @@
 
 use crate::{
     nodes,
-    options::{self, Item},
+    options::{
+        Item, {self},
+    },
     problems,
     snapshot::{Field, Form, Level, Problem, ROWS, Row, Table, View},
     widget::{Widget, pieces, spelling},
 };
 use serde_json::Value;
 use shared::{
-    cluster::{self, Cluster, Origin, Role, Settings, options::KUBERNETES_VERSION},
-    option::Fallback,
+    cluster::{
+        Cluster, Fallback, Origin, Role, Settings, {self},
+    },
+    components::{ClusterExt, general::KUBERNETES_VERSION},
+    diagnostic,
     path::Path,
-    text::{self, Node},
+    text::{
+        Node, {self},
+    },
     value,
 };
 
@@ -111,7 +118,7 @@ impl<'a> Source<'a> {
             origin,
             commented_at: written
                 .filter(is_commented)
-                .map(|node| text::position(self.text, node.span.start).0),
+                .map(|node| diagnostic::position(self.text, node.span.start).0),
             problems,
         }
     }

@@ -8,7 +8,8 @@ use crate::{
 use import::host_list::{HostList, Row, Table};
 use serde_json::json;
 use shared::{
-    cluster::{Cluster, Role, Settings, options::CLUSTER_CIDR},
+    cluster::{Cluster, Role, Settings},
+    components::general::CLUSTER_CIDR,
     diagnostic::Diagnostic,
 };
 use std::collections::BTreeMap;

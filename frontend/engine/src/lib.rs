@@ -119,11 +119,6 @@ impl Engine {
         snapshot
     }
 
-    /// The installer's scripts would add a tenth to the first load, so the page gets them from the worker.
-    pub fn add_static_files(&mut self, files: Vec<(String, String)>) {
-        self.previewer.static_files = files;
-    }
-
     fn read(&mut self, text: String, analysis: Analysis, stamp: (u64, u64)) -> Reading {
         let Analysis {
             diagnostics,
@@ -180,7 +175,8 @@ pub fn description_in(name: &str, bytes: &[u8]) -> Option<String> {
     let is_ours = match shared::text::parse_all(&text).as_deref() {
         Ok([root]) => {
             let is_known = |key: &str| {
-                ["nodes", "groups"].contains(&key) || shared::option::below(key).next().is_some()
+                ["nodes", "groups"].contains(&key)
+                    || shared::components::table::below(key).next().is_some()
             };
             let has_nodes = root
                 .get("nodes")

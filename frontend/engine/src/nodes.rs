@@ -7,10 +7,11 @@ use crate::{
 };
 use serde_json::{Value, json};
 use shared::{
-    cluster::{network, node, options::APISERVER_ADDRESS},
-    components::keepalived::VIRTUAL_ADDRESS,
+    cluster::node,
+    components::{general::APISERVER_ADDRESS, keepalived::VIRTUAL_ADDRESS},
     diagnostic::Edit,
-    option::Url,
+    kind::Url,
+    network,
     path::Path,
     text::Node,
     value::flag_text,

@@ -2,21 +2,21 @@
 
 use crate::{snapshot::Level, upstream::IMPLIED};
 use shared::{
-    cluster::node,
-    option::{self, Becomes, Scope, Spec},
+    cluster::{Becomes, Scope, Spec, node},
     path::{Path, Segment},
 };
 use std::{collections::BTreeSet, sync::LazyLock};
 
 pub struct Item {
     pub spec: &'static Spec,
-    /// A position in [`shared::option::sections`].
+    /// A position in [`shared::components::table::sections`].
     pub section: usize,
 }
 
 /// Every option, and a node's `podNet`, which has no column in the table of nodes.
 pub static ALL: LazyLock<Vec<Item>> = LazyLock::new(|| {
-    let options = option::sections()
+    let options = shared::components::ALL
+        .iter()
         .enumerate()
         .flat_map(|(section, of_section)| {
             of_section
@@ -168,7 +168,7 @@ pub fn search(query: &str, level: &Level) -> Vec<usize> {
         .enumerate()
         .filter(|(_, item)| item.applies_at(level) || item.applies_at(&Level::Cluster));
     let found: BTreeSet<_> =
-        shared::order::filled(candidates.filter_map(|(at, item)| Some((score(item)?, at))));
+        FromIterator::from_iter(candidates.filter_map(|(at, item)| Some((score(item)?, at))));
     found.into_iter().map(|(_, at)| at).collect()
 }
 
@@ -194,7 +194,7 @@ mod tests {
 
     #[test]
     fn every_option_is_the_first_match_for_its_key() {
-        for spec in option::all() {
+        for spec in shared::components::table::all() {
             assert_eq!(best(spec.key), spec.key);
         }
     }
@@ -222,7 +222,7 @@ mod tests {
         assert!(
             EVERYDAY_WORDS
                 .iter()
-                .all(|(key, _)| option::find(key).is_some())
+                .all(|(key, _)| shared::components::table::find(key).is_some())
         );
     }
 

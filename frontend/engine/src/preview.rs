@@ -4,12 +4,13 @@ use crate::{
     snapshot::{Branch, Folder, Leaf, Level, Preview, Shown, View},
     upstream::IMPLIED,
 };
+use lifecycle::bundle;
 use shared::{
-    bundle,
-    cluster::{self, Cluster, Host},
+    cluster::{
+        Becomes, Cluster, Host, {self},
+    },
+    components::HostExt,
     description,
-    option::Becomes,
-    order::filled,
 };
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -39,7 +40,6 @@ pub struct Previewer {
     previous: Option<Edition>,
     /// Stays on screen until an edit changes another file and not this one.
     shown: Option<(Folder, String)>,
-    pub static_files: Vec<(String, String)>,
 }
 
 impl Edition {
@@ -78,7 +78,7 @@ impl Edition {
             return files.clone();
         }
         let files = match self.host(folder) {
-            Some(host) => bundle::host_files(host),
+            Some(host) => shared::render::host_files(host),
             None => {
                 let description = description::pinned_text(&self.text, &self.cluster);
                 bundle::described_files(&self.cluster, description.unwrap_or_default())
@@ -90,7 +90,7 @@ impl Edition {
             .map(|file| (file.path[prefix..].to_owned(), file.contents));
         self.rendered
             .entry(folder.clone())
-            .or_insert(Rc::new(filled(files)))
+            .or_insert(Rc::new(FromIterator::from_iter(files)))
             .clone()
     }
 }
@@ -142,7 +142,7 @@ impl Previewer {
             .filter(|_| hosts <= MOST_COMPARED)
             .chain([&open]);
         let changed: BTreeMap<_, _> =
-            filled(compared.map(|folder| (folder.clone(), self.changed(folder))));
+            FromIterator::from_iter(compared.map(|folder| (folder.clone(), self.changed(folder))));
         if view.folder.is_none() && changed[&open].is_empty() {
             // cluster.yaml changes with every edit, so it does not draw the preview to itself.
             let mut hosts = changed
@@ -154,7 +154,8 @@ impl Previewer {
         }
         let mut files = self.current.as_mut()?.files(&open);
         if open == Folder::Common {
-            Rc::make_mut(&mut files).extend(self.static_files.iter().cloned());
+            Rc::make_mut(&mut files)
+                .extend(bundle::static_files().map(|file| (file.path, file.contents)));
         }
         // A file that the edit took away stays in the tree, with all its lines removed.
         for leaf in &changed[&open] {
@@ -172,7 +173,7 @@ impl Previewer {
                 is_changed: changed.contains(path),
             };
             let is_open = folder == open && !view.is_tree_folded;
-            let ordered: BTreeSet<_> = filled(
+            let ordered: BTreeSet<_> = FromIterator::from_iter(
                 files
                     .keys()
                     .filter(|_| is_open)
@@ -191,7 +192,6 @@ impl Previewer {
         let branches = listed.into_iter().map(branch).collect();
         Some(Preview {
             hosts,
-            wants_static_files: open == Folder::Common && self.static_files.is_empty(),
             branches,
             file: self.show(
                 &open,
@@ -236,7 +236,7 @@ impl Previewer {
             return Vec::new();
         };
         let files = current.files(folder);
-        let paths: BTreeSet<&String> = filled(files.keys().chain(before.keys()));
+        let paths: BTreeSet<&String> = FromIterator::from_iter(files.keys().chain(before.keys()));
         paths
             .into_iter()
             .filter(|path| before.get(*path) != files.get(*path))
@@ -330,7 +330,7 @@ fn sources(host: Host, leaf: &str) -> Vec<(String, String)> {
             }
             Becomes::Other => {}
         }
-        let dashes = if spec.kind == shared::option::Kind::Flags {
+        let dashes = if spec.kind == shared::kind::Kind::Flags {
             "--"
         } else {
             ""

@@ -3,8 +3,8 @@
 
 use serde_json::Value;
 use shared::{
-    components::containerd::PAUSE_IMAGE,
-    option::{self, Fallback},
+    cluster::Fallback,
+    components::{containerd::PAUSE_IMAGE, table},
     release::DEFAULT_PAUSE_IMAGE,
     syntax::yaml,
 };
@@ -44,7 +44,7 @@ fn matters(key: &str, value: &Value) -> bool {
     {
         return false;
     }
-    option::find(key).is_some_and(|spec| {
+    table::find(key).is_some_and(|spec| {
         let is_default = |text| {
             spec.kind
                 .read_text(text)

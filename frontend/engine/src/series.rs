@@ -1,6 +1,6 @@
 //! Names and addresses that count up: `worker-[01-20]` from 10.0.0.21, and a new node's next free ones.
 
-use shared::{cluster::network, limits};
+use shared::{limits, network};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 /// Each name of the pattern with its address. The first may be a dual-stack pair.

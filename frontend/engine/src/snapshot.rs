@@ -23,14 +23,14 @@ pub struct Job {
 /// A change that the form makes. Paths are written as in a field's `name`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Change {
-    Set(String, #[serde(with = "as_yaml")] Value),
+    Set(String, #[serde(with = "as_json")] Value),
     Remove(String),
     Rename(String, String),
     /// A control's value, in the style of what is written. Null removes it, and the sections that held nothing else.
-    Fill(String, #[serde(with = "as_yaml")] Value),
+    Fill(String, #[serde(with = "as_json")] Value),
     /// As `Fill`, in the place of the keystrokes before it. So what is cleared and typed again keeps its comments.
-    Type(String, #[serde(with = "as_yaml")] Value),
-    AddNodes(#[serde(with = "as_yaml")] Vec<Value>),
+    Type(String, #[serde(with = "as_json")] Value),
+    AddNodes(#[serde(with = "as_json")] Vec<Value>),
     /// Adds a worker with the next free name and address.
     AddNode,
     DuplicateNode(usize),
@@ -183,8 +183,6 @@ pub struct Row {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Preview {
     pub hosts: usize,
-    /// Whether the open branch lacks the files that every bundle has, which only the worker holds.
-    pub wants_static_files: bool,
     pub branches: Vec<Branch>,
     pub file: Shown,
 }
@@ -265,22 +263,16 @@ pub struct AddressRange {
 }
 
 /// The worker's messages do not describe their own shape, so a free-form value travels as text.
-/// The page has a reader for YAML already, and one for JSON would add 10 kB to it.
-pub(crate) mod as_yaml {
-    use serde::{Deserialize, Deserializer, Serializer, de};
-    use serde_json::Value;
-    use shared::{option::Typed, syntax::yaml, text};
+mod as_json {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-    pub fn serialize<S: Serializer>(
-        value: &(impl Clone + Into<Value>),
-        to: S,
-    ) -> Result<S::Ok, S::Error> {
-        to.serialize_str(&yaml::inline(&value.clone().into()))
+    pub fn serialize<S: Serializer>(value: &impl Serialize, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&serde_json::to_string(value).map_err(ser::Error::custom)?)
     }
 
-    pub fn deserialize<'a, D: Deserializer<'a>, T: Typed>(from: D) -> Result<T, D::Error> {
-        let root = text::parse(&String::deserialize(from)?)
-            .map_err(|problem| de::Error::custom(problem.message))?;
-        Ok(T::from_value(root.to_json()))
+    pub fn deserialize<'a, D: Deserializer<'a>, T: de::DeserializeOwned>(
+        from: D,
+    ) -> Result<T, D::Error> {
+        serde_json::from_str(&String::deserialize(from)?).map_err(de::Error::custom)
     }
 }

@@ -4,7 +4,9 @@ use crate::widget::{Widget, gate_cells, spelling, taint_cells, taint_members, ta
 use serde_json::{Map, Value, json};
 use shared::{
     edit::value_of,
-    text::{self, Kind, Node},
+    text::{
+        Kind, Node, {self},
+    },
     value::flag_text,
 };
 

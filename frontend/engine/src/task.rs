@@ -4,14 +4,12 @@ use crate::snapshot::{Change, Job};
 use serde::{Deserialize, Serialize};
 
 pub use import::{host_list::Column, is_worth_reading};
-pub use shared::bundle::Step;
+pub use lifecycle::views::Step;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Task {
     /// Gives a [`Snapshot`](crate::snapshot::Snapshot).
     Run(Job),
-    /// Gives the path and the contents of each file that every bundle has alike.
-    StaticFiles,
     /// Takes a zip, and gives the [`Earlier`] bundle in it, if there is one.
     Inspect,
     /// Takes the zip of the installed bundle, then that of the latest, whose keys go on. Gives the [`Plan`] to this text.

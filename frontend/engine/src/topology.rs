@@ -5,9 +5,9 @@ use crate::{
     words::count,
 };
 use shared::{
-    cluster::{Cluster, Host, Role, Settings, options::APISERVER_ADDRESS},
-    components::{apiserver, etcd},
-    option::Url,
+    cluster::{Cluster, Host, Role, Settings},
+    components::{ClusterExt, HostExt, apiserver, etcd, general::APISERVER_ADDRESS},
+    kind::Url,
     value::joined,
 };
 use std::collections::BTreeSet;

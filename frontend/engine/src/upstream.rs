@@ -2,8 +2,11 @@
 
 use crate::options::fold;
 use shared::{
-    catalogue::{self, Table},
-    option::{Kind, Spec},
+    catalogue::{
+        Table, {self},
+    },
+    cluster::Spec,
+    kind::Kind,
 };
 
 /// Flags and fields that a component derives from an option, which therefore does not name them itself.
@@ -82,7 +85,7 @@ mod tests {
             .into_iter()
             .chain(OPEN_ENDED.map(|(key, _)| key))
         {
-            assert!(shared::option::find(key).is_some(), "{key}");
+            assert!(shared::components::table::find(key).is_some(), "{key}");
         }
     }
 }

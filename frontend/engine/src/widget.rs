@@ -6,9 +6,11 @@
 use serde_json::{Map, Value};
 use shared::{
     edit::value_of,
-    option::{Format, Kind},
+    kind::{Format, Kind},
     syntax::{shell, yaml},
-    text::{self, Node},
+    text::{
+        Node, {self},
+    },
 };
 
 /// Rows of cells. A control that is not a table has one of each.
@@ -239,7 +241,7 @@ fn command_line(node: &Node) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use shared::{diagnostic::Report, path::Path};
+    use shared::{path::Path, report::Report};
 
     #[test]
     fn showing_a_value_and_writing_it_back_keeps_its_meaning() {

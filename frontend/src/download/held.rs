@@ -3,10 +3,14 @@
 use super::Downloads;
 use crate::{
     browser::Memory,
-    open,
-    replace::{self, Offer},
+    files,
+    replace::{
+        Offer, {self},
+    },
     store::part,
-    ui::{self, icons},
+    ui::{
+        icons, {self},
+    },
     worker,
 };
 use engine::task::{Earlier, Keys, Task};
@@ -202,7 +206,7 @@ pub fn reminders(downloads: Downloads) -> AnyView {
                     "note warning",
                     text,
                     vec![
-                        ui::button("", "Choose its zip", open::choose_files),
+                        ui::button("", "Choose its zip", files::choose_files),
                         dismiss(),
                     ],
                 )

@@ -4,6 +4,7 @@ mod held;
 mod panel;
 mod plan;
 mod request;
+pub mod save;
 
 pub use held::reminders;
 pub use panel::{button, sensitive_settings};
@@ -212,7 +213,7 @@ impl Downloads {
             owner: self.owner_untracked(),
         });
         // From here on the text has the bundle's versions and subnets, wherever it goes.
-        if text != subject && shared::bundle::keeps_comments(&subject, &text) {
+        if text != subject && lifecycle::bundle::keeps_comments(&subject, &text) {
             self.subject.set_value(text.clone());
             self.store.replace(text.clone(), None);
         }

@@ -2,9 +2,12 @@
 
 use super::{Downloads, Stage, Work, plan};
 use crate::{
-    problems, save,
+    download::save,
+    form::problems,
     store::part,
-    ui::{self, Modality, Tone, icons},
+    ui::{
+        Modality, Tone, icons, {self},
+    },
 };
 use engine::task::{Finished, Keys, Plan};
 use leptos::prelude::*;

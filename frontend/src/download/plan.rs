@@ -1,6 +1,8 @@
 //! What a new bundle changes on a running cluster, and the steps that apply it.
 
-use crate::ui::{self, Tone};
+use crate::ui::{
+    Tone, {self},
+};
 use engine::task::{HostChange, Plan, Step};
 use leptos::prelude::*;
 

@@ -80,8 +80,7 @@ async fn refusal(response: &Response) -> String {
             .and_then(|body| body.as_string()),
         Err(_) => None,
     };
-    let problem =
-        shared::text::parse(&body.unwrap_or_default()).map_or(Value::Null, |root| root.to_json());
+    let problem: Value = serde_json::from_str(&body.unwrap_or_default()).unwrap_or_default();
     let causes = [
         &problem["diagnostics"][0]["message"],
         &problem["detail"],

@@ -4,7 +4,9 @@ use super::{input::menu_entries, nodes};
 use crate::{
     browser,
     store::Store,
-    ui::{self, Tone, icons},
+    ui::{
+        Tone, icons, {self},
+    },
 };
 use engine::{
     series,

@@ -5,9 +5,12 @@ use super::{
     rows, version,
 };
 use crate::{
-    browser, editor, problems,
+    browser, editor,
+    form::problems,
     store::{Store, part},
-    ui::{self, Tone, icons},
+    ui::{
+        Tone, icons, {self},
+    },
 };
 use engine::{
     options,
@@ -16,7 +19,7 @@ use engine::{
 };
 use leptos::prelude::*;
 use serde_json::Value;
-use shared::option::{Format, Kind};
+use shared::kind::{Format, Kind};
 
 pub fn field(store: Store, position: usize, level: Level) -> AnyView {
     let item = &options::ALL[position];

@@ -5,6 +5,7 @@ mod field;
 mod input;
 mod nodes;
 mod paste;
+pub mod problems;
 mod rows;
 mod sections;
 mod selection;
@@ -15,12 +16,18 @@ pub use sections::focus_search;
 
 use crate::{
     browser, editor,
-    replace::{self, Offer},
+    replace::{
+        Offer, {self},
+    },
     store::{Store, part},
-    ui::{self, Tone},
+    ui::{
+        Tone, {self},
+    },
 };
 use engine::{
-    options::{self, Control},
+    options::{
+        Control, {self},
+    },
     presets,
     snapshot::Level,
 };

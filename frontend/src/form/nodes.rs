@@ -6,9 +6,12 @@ use super::{
     sections, selection,
 };
 use crate::{
-    browser, problems,
+    browser,
+    form::problems,
     store::{Store, part},
-    ui::{self, icons},
+    ui::{
+        icons, {self},
+    },
 };
 use engine::{
     snapshot::{Change, Level, NodeChange, ROWS, Row},

@@ -3,7 +3,9 @@
 use super::{add_nodes, input::menu_entries};
 use crate::{
     store::{Store, part},
-    ui::{self, Modality, Tone},
+    ui::{
+        Modality, Tone, {self},
+    },
     worker,
 };
 use engine::task::{Column, Pasted, Rows, Task};

@@ -4,14 +4,16 @@ use super::input::{Binding, menu_entries};
 use crate::{
     browser,
     store::part,
-    ui::{self, icons},
+    ui::{
+        icons, {self},
+    },
 };
 use engine::{
     snapshot::Field,
     widget::{Cells, Widget},
 };
 use leptos::prelude::*;
-use shared::option::Taint;
+use shared::kind::Taint;
 
 #[derive(Clone, Copy)]
 enum Column {

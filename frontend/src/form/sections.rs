@@ -4,15 +4,19 @@ use super::{card, field::field, input::menu_entries};
 use crate::{
     browser,
     store::{Store, part},
-    ui::{self, Tone, icons},
+    ui::{
+        Tone, icons, {self},
+    },
 };
 use engine::{
-    options::{self, ALL},
+    options::{
+        ALL, {self},
+    },
     snapshot::{Change, Form, Level},
 };
 use leptos::prelude::*;
 use serde_json::{Value, json};
-use shared::{option::Format, path::Path};
+use shared::{kind::Format, path::Path};
 
 const MOST_RESULTS: usize = 20;
 const FEW_NODES: usize = 50;
@@ -42,7 +46,7 @@ pub fn search_box(store: Store) -> AnyView {
             browser::focus_now(".results .field [name]");
         }
     };
-    let options = shared::option::all().count();
+    let options = shared::components::table::all().count();
     view! {
         <div class="search" role="search">
             {ui::icon(icons::SEARCH)}
@@ -103,7 +107,8 @@ pub fn sections(store: Store) -> AnyView {
     ];
     let list = ui::live(move || {
         let level = level.get();
-        let titles = shared::option::sections()
+        let titles = shared::components::ALL
+            .iter()
             .map(|section| section.title)
             .enumerate();
         let sections = titles.map(|(number, title)| section(store, number, title, level.clone()));

@@ -8,7 +8,7 @@ use crate::{
 };
 use engine::snapshot::{Change, NodeChange};
 use leptos::prelude::*;
-use shared::option::Format;
+use shared::kind::Format;
 
 /// A box for one node, or for all that pass the filter.
 pub fn tick(

@@ -7,7 +7,9 @@ use crate::{
 };
 use shared::{
     diagnostic::{Code, Diagnostic},
-    text::{self, Entry},
+    text::{
+        Entry, {self},
+    },
 };
 
 fn content(text: &str) -> impl Iterator<Item = (usize, &str)> {

@@ -233,7 +233,7 @@ impl Scope<'_> {
                     .or(tree::word(&value, "address"))
                     .unwrap_or_default();
                 let port = tree::word(&value, "port").and_then(|port| port.parse().ok());
-                tree::text(shared::option::Url::https(host, port.unwrap_or(6443)), at)
+                tree::text(shared::kind::Url::https(host, port.unwrap_or(6443)), at)
             }
             _ => value,
         })

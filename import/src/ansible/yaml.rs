@@ -3,8 +3,9 @@
 use super::Inventory;
 use crate::{source::Source, tree};
 use shared::{
+    diagnostic,
     diagnostic::{Code, Diagnostic, quoted},
-    text::{self, Entry, Kind, Node},
+    text::{Entry, Kind, Node},
 };
 
 const META: &str = "_meta";
@@ -23,7 +24,7 @@ pub fn read_yaml(source: &Source, root: &Node) -> Result<Inventory, Diagnostic> 
     let mut inventory = Inventory::starting_at(source.start);
     for entry in root.entries().iter().filter(|entry| entry.key != META) {
         group(&mut inventory, &entry.key, &entry.value).map_err(|(at, problem)| Diagnostic {
-            line: Some(text::position(&source.text, at - source.start).0),
+            line: Some(diagnostic::position(&source.text, at - source.start).0),
             ..problem
         })?;
     }

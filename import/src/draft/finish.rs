@@ -1,12 +1,13 @@
 //! From the draft to the description and its remarks.
 
 use super::{Draft, Key, Settings, Target, nodes::DraftNode};
-use crate::{Import, Remark, detect, host_list::Row};
+use crate::{Import, Remark, host_list::Row, source};
 use serde_json::{Map, Value, json};
 use shared::{
     cluster::Role,
+    components::table,
     diagnostic::{Code, Diagnostic},
-    limits, option,
+    kind, limits,
     path::Path,
     value::flag_text,
 };
@@ -42,7 +43,7 @@ impl Draft<'_> {
                     Code::WrongFile,
                     "nothing about a cluster could be read from these files",
                 )
-                .help(detect::KINDS)
+                .help(source::KINDS)
             }),
             (self.remarks.len() > limits::DIAGNOSTICS).then(|| {
                 Diagnostic::warning(
@@ -243,7 +244,7 @@ fn write(settings: &Settings, into: &mut Value) {
     if settings.is_empty() {
         return;
     }
-    for spec in option::all() {
+    for spec in table::all() {
         let own = settings
             .range((spec.key, Vec::new())..)
             .take_while(|((key, _), _)| *key == spec.key);
@@ -256,7 +257,7 @@ fn write(settings: &Settings, into: &mut Value) {
                 place = &mut place[key];
             }
             *place = match stated.value.as_array().map(Vec::as_slice) {
-                Some([range]) if spec.kind == option::Kind::RANGES => range.clone(),
+                Some([range]) if spec.kind == kind::Kind::RANGES => range.clone(),
                 _ => stated.value.clone(),
             };
         }

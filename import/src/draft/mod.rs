@@ -12,11 +12,16 @@ use crate::{
 };
 use serde_json::Value;
 use shared::{
-    diagnostic::{Code, Diagnostic, Report, quoted},
+    cluster::{Scope, Spec},
+    components::table,
+    diagnostic::{Code, Diagnostic, quoted},
+    kind::Kind,
     limits,
-    option::{self, Kind, Scope, Spec},
     path::Path,
-    text::{self, Node},
+    report::Report,
+    text::{
+        Node, {self},
+    },
     value::flag_text,
 };
 use std::collections::{BTreeMap, BTreeSet};
@@ -74,7 +79,7 @@ impl<'a> Draft<'a> {
 
     /// Sets the option `key` from the setting that its file calls `name`, or says why not.
     pub fn set(&mut self, target: Target, key: &str, name: &str, value: &Node) {
-        let Some(spec) = option::find(key) else {
+        let Some(spec) = table::find(key) else {
             return self.leave_out(value.span.start, name, "kubeloom has no such option");
         };
         let is_map = spec.kind.merges() && matches!(value.kind, text::Kind::Map(_));

@@ -2,10 +2,7 @@
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use ipnet::IpNet;
-use shared::{
-    cluster::Role,
-    text::{Cursor, invisible},
-};
+use shared::{cluster::Role, diagnostic::Cursor, text::invisible};
 use std::net::IpAddr;
 
 /// None stands for runs of white space.

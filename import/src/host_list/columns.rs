@@ -1,6 +1,8 @@
 //! What each column means. Its cells decide whether it can mean something, and its title which of several does.
 
-use super::cells::{self, Record, folded};
+use super::cells::{
+    Record, folded, {self},
+};
 use serde::{Deserialize, Serialize};
 use std::{cmp::Reverse, collections::BTreeSet};
 

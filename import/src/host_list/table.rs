@@ -1,8 +1,12 @@
 //! Finds the table in a text: what separates its cells, its header if it has one, and its rows.
 
 use super::{
-    cells::{self, Record, SEPARATORS, is_address},
-    columns::{self, Column},
+    cells::{
+        Record, SEPARATORS, is_address, {self},
+    },
+    columns::{
+        Column, {self},
+    },
 };
 use shared::{
     diagnostic::{Code, Diagnostic},

@@ -6,7 +6,9 @@ use super::{
     value::{Attributes, Computed, Env, Scope, State, Thunk, Value},
 };
 use crate::source::Place;
-use rnix::ast::{self, AstToken, Expr, InterpolPart, LiteralKind, Param};
+use rnix::ast::{
+    AstToken, Expr, InterpolPart, LiteralKind, Param, {self},
+};
 use rowan::ast::AstNode;
 use shared::{diagnostic::quoted, limits};
 use std::collections::{BTreeMap, BTreeSet};

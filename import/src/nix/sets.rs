@@ -6,7 +6,9 @@ use super::{
     value::{Attributes, Computed, Env, State, Thunk, Value},
 };
 use crate::source::Place;
-use rnix::ast::{self, Attr, Entry, HasEntry};
+use rnix::ast::{
+    Attr, Entry, HasEntry, {self},
+};
 use shared::diagnostic::quoted;
 use std::collections::BTreeMap;
 

@@ -6,7 +6,7 @@ use crate::{
     source::Place,
     tree,
 };
-use shared::{cluster::Role, diagnostic::quoted, option::Url};
+use shared::{cluster::Role, diagnostic::quoted, kind::Url};
 
 pub struct Network<'a> {
     pub names: Names,

@@ -3,7 +3,9 @@
 use super::{
     endpoint::Network,
     host::Facts,
-    table::{self, Fate},
+    table::{
+        Fate, {self},
+    },
 };
 use crate::{
     draft::{Draft, Target},
@@ -14,7 +16,9 @@ use crate::{
 };
 use shared::{
     cluster::Role,
-    option::{self, Successor, Url},
+    components::table::find,
+    description::{Successor, successor},
+    kind::Url,
     text::Node,
 };
 
@@ -67,9 +71,9 @@ struct Walk<'w, 'n, 'a, 's> {
 /// For names that NixOS has dropped or renamed, which the description's own checks know too.
 fn former(name: &str) -> Option<Fate> {
     let key = name.strip_prefix("services.kubernetes.")?;
-    let same = option::find(key).map(|spec| Successor::Option(spec.key));
-    match same.or_else(|| option::successor(key))? {
-        Successor::Option(key) => option::find(key).map(|spec| Fate::Becomes(spec.key, "")),
+    let same = find(key).map(|spec| Successor::Option(spec.key));
+    match same.or_else(|| successor(key))? {
+        Successor::Option(key) => find(key).map(|spec| Fate::Becomes(spec.key, "")),
         Successor::Advice(advice) => Some(Fate::OfHost(advice)),
     }
 }
@@ -174,7 +178,7 @@ impl Walk<'_, '_, '_, '_> {
     fn option(&mut self, name: &str, key: &str, definitions: &[Definition]) {
         let mut whole = definitions.to_vec();
         // An unknown entry of a map does not hide the others.
-        if option::find(key).is_some_and(|spec| spec.kind.merges()) {
+        if find(key).is_some_and(|spec| spec.kind.merges()) {
             let mut gaps = Vec::new();
             let certain = self.facts.nix.strongest(definitions, &mut gaps);
             self.list(name, gaps);

@@ -182,7 +182,7 @@ pub fn fate(option: &str) -> Option<Fate> {
         let name = option.strip_prefix(group.prefix)?.strip_prefix('.')?;
         let has = |names: &str| names.split_whitespace().any(|known| known == name);
         if has(group.same) {
-            return shared::option::find(&format!("{}{name}", group.section))
+            return shared::components::table::find(&format!("{}{name}", group.section))
                 .map(|spec| Becomes(spec.key, ""));
         }
         group

@@ -65,9 +65,9 @@ ipvs: {{strictARP: true, scheduler: ''}}
 
 #[test]
 fn every_flag_that_an_option_writes_becomes_that_option() {
-    use shared::option::{self, Becomes, Kind};
+    use shared::{cluster::Becomes, components::table, kind::Kind};
     let mut tried = 0;
-    for spec in option::below("apiserver.").filter(|spec| spec.kind == Kind::CREDENTIAL) {
+    for spec in table::below("apiserver.").filter(|spec| spec.kind == Kind::CREDENTIAL) {
         let Becomes::Flag(flag) = spec.becomes else {
             continue;
         };

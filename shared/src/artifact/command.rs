@@ -1,4 +1,4 @@
-use crate::option::Flags;
+use crate::kind::Flags;
 
 /// A program's flags, in the order in which they were set.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,12 +1,24 @@
 //! Where a service's certificates and keys come from, and what kubeloom is asked to issue.
 
-use super::User;
+use super::{Artifacts, Site, User};
 use crate::{
-    cluster::{Host, Settings, options::SECRETS_PATH},
-    option::{Format, Opt, Url},
-    order,
+    cluster::{Opt, Settings},
+    kind::{Format, Shape, Typed, Url},
 };
 use serde_json::{Value, json};
+
+/// What a cluster has once, and can never have again. They are kept in `secrets/ca/`.
+pub const ROOT_FILES: [&str; 9] = [
+    "ca.crt",
+    "ca.key",
+    "etcd-ca.crt",
+    "etcd-ca.key",
+    "front-proxy-ca.crt",
+    "front-proxy-ca.key",
+    "service-account.key",
+    "service-account.pub",
+    "encryption.yaml",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Credential {
@@ -28,6 +40,18 @@ impl From<String> for Credential {
     }
 }
 
+impl Typed for Credential {
+    const SHAPE: Shape = Shape::Text(Format::Credential);
+
+    fn read(value: Value) -> Option<Self> {
+        String::read(value).map(Self::from)
+    }
+
+    fn undecided() -> Self {
+        Self::OnHost(String::new())
+    }
+}
+
 impl Credential {
     /// What stands between the files in one value of a flag.
     pub const SEPARATORS: [char; 3] = [',', ':', '='];
@@ -38,20 +62,21 @@ impl Credential {
         matches!(credential, Self::User(_)).then_some(credential)
     }
 
-    pub fn issued(name: &str) -> Self {
-        Self::Issued(name.to_owned())
+    /// Whether anyone on the host may read it.
+    pub fn is_public(&self) -> bool {
+        matches!(self, Self::Issued(name) if name.ends_with(".crt") || name.ends_with(".pub"))
     }
 
     pub fn is_issued(&self) -> bool {
         matches!(self, Self::Issued(_))
     }
 
-    pub fn path_on(&self, host: Host, reader: User) -> String {
+    pub fn path_on(&self, site: &Site, reader: User) -> String {
         match self {
-            Self::Issued(name) => format!("{}/{name}", host.get(&SECRETS_PATH)),
+            Self::Issued(name) => format!("{}/{name}", site.secrets_path),
             // Services of different users may name one file, and each needs a copy that it can read.
             Self::User(name) => {
-                format!("{}/user/{}/{name}", host.get(&SECRETS_PATH), reader.name())
+                format!("{}/user/{}/{name}", site.secrets_path, reader.name())
             }
             Self::OnHost(path) => path.clone(),
         }
@@ -120,10 +145,11 @@ impl Request {
     }
 
     /// A serving certificate for the host's own name and addresses, and for `more`.
-    pub fn server(name: &'static str, host: Host, more: impl IntoIterator<Item = String>) -> Self {
-        let own = host.node.addresses.iter().map(ToString::to_string);
-        let mut sans: Vec<String> = own.chain([host.node_name()]).chain(more).collect();
-        order::sort_unique(&mut sans);
+    pub fn server(name: &'static str, site: &Site, more: impl IntoIterator<Item = String>) -> Self {
+        let own = site.addresses.iter().map(ToString::to_string);
+        let mut sans: Vec<String> = own.chain([site.node_name.clone()]).chain(more).collect();
+        sans.sort();
+        sans.dedup();
         Self {
             usage: Usage::Server,
             sans,
@@ -160,14 +186,14 @@ pub struct Client {
 impl Client {
     pub const CONTEXT: &str = "default";
 
-    pub fn kubeconfig(&self, host: Host, [ca, cert, key]: [String; 3]) -> Value {
-        let cluster = host.cluster.name();
+    pub fn kubeconfig(&self, out: &Artifacts, [ca, cert, key]: [String; 3]) -> Value {
+        let cluster = &out.site.cluster;
         json!({
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{
                 "name": cluster,
-                "cluster": {"server": host.get(self.server).to_string(), "certificate-authority": ca},
+                "cluster": {"server": out.host.get(self.server).to_string(), "certificate-authority": ca},
             }],
             "users": [{"name": self.name, "user": {"client-certificate": cert, "client-key": key}}],
             "contexts": [{"name": Self::CONTEXT, "context": {"cluster": cluster, "user": self.name}}],

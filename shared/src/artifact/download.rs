@@ -4,24 +4,6 @@ use crate::release::Version;
 use std::collections::BTreeSet;
 
 pub const ARCHITECTURES: [&str; 2] = ["amd64", "arm64"];
-pub const CNI_PLUGINS: &str = "bandwidth bridge dhcp dummy firewall host-device host-local ipvlan loopback macvlan portmap ptp sbr static tap tuning vlan vrf";
-/// The programs that come together in one download.
-pub const ARCHIVES: [&str; 3] = [
-    "etcd etcdctl etcdutl",
-    "containerd containerd-shim-runc-v2 ctr",
-    CNI_PLUGINS,
-];
-
-/// A program, and those that come with it.
-pub fn archive_of(name: &str) -> impl Iterator<Item = &str> {
-    let holds_it = |members: &&str| members.split(' ').any(|member| member == name);
-    ARCHIVES
-        .into_iter()
-        .find(holds_it)
-        .unwrap_or(name)
-        .split(' ')
-}
-
 pub struct Binary {
     pub download: Option<Download>,
     pub restarts: BTreeSet<String>,
@@ -29,7 +11,7 @@ pub struct Binary {
 
 #[derive(Clone, Debug)]
 pub struct Download {
-    pub version: String,
+    pub version: Version,
     /// Without the scheme, so that a mirror's address can stand before it.
     pub location: String,
     pub checksum_location: Option<String>,
@@ -55,7 +37,7 @@ impl Download {
 
     fn new(version: &Version, location: String) -> Self {
         Self {
-            version: version.to_string(),
+            version: version.clone(),
             location,
             checksum_location: None,
             member: None,

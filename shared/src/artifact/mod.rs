@@ -3,25 +3,23 @@
 mod command;
 mod credential;
 mod download;
-mod expectation;
 mod port;
 pub mod rbac;
 mod service;
 
 pub use command::Arguments;
-pub use credential::{Authority, Client, Credential, Request, Usage};
-pub use download::{ARCHITECTURES, ARCHIVES, Binary, CNI_PLUGINS, Download, Program, archive_of};
-pub use expectation::{Expectations, Need};
+pub use credential::{Authority, Client, Credential, ROOT_FILES, Request, Usage};
+pub use download::{ARCHITECTURES, Binary, Download, Program};
 pub use port::{Port, Protocol};
 pub use service::{Service, User, command};
 
 use crate::{
-    cluster::{Host, Settings, options::BIN_DIR},
-    components::Component,
+    cluster::Host,
+    contract::{Care, Facts, Need, Phase},
     release::Version,
     syntax::{
-        self,
         systemd::{Section, Unit},
+        {self},
     },
 };
 use serde_json::Value;
@@ -103,9 +101,34 @@ impl CommonFile {
     }
 }
 
+/// What artifacts need to know of their host, whichever component they come from.
+pub struct Site {
+    pub cluster: String,
+    /// The host's name in Kubernetes.
+    pub node_name: String,
+    pub addresses: Vec<IpAddr>,
+    pub bin_dir: String,
+    pub secrets_path: String,
+    /// A control plane's kubectl must fit its apiserver, not an older kubelet beside it.
+    pub client_version: Version,
+    pub ports: Vec<Port>,
+}
+
+/// How a program takes over from another version of itself.
+pub struct Handover {
+    /// For each release that it may follow, the oldest patch that will do.
+    pub from: Vec<Version>,
+    pub care: Care,
+}
+
 /// Everything that one host gets. Maps are keyed by the path on the host.
 pub struct Artifacts<'a> {
     pub host: Host<'a>,
+    pub site: Site,
+    /// That of the component which is contributing.
+    pub phase: Phase,
+    /// For each path and unit, the earliest phase that uses it.
+    pub phases: BTreeMap<String, Phase>,
     pub files: BTreeMap<String, HostFile>,
     pub secrets: BTreeMap<String, SecretFile>,
     pub binaries: BTreeMap<String, Binary>,
@@ -118,9 +141,10 @@ pub struct Artifacts<'a> {
     pub units: Vec<String>,
     /// Each unit's credentials, without which it waits.
     pub needs: Vec<(String, String)>,
-    pub facts: BTreeMap<&'static str, String>,
-    /// By the path of a program, the versions that it may take over from.
-    pub upgrades: BTreeMap<String, Vec<Version>>,
+    pub facts: Facts,
+    /// Values that a host refuses to change, by a name that it has had them under since format 1.
+    pub fixed: BTreeMap<&'static str, String>,
+    pub handovers: BTreeMap<String, Handover>,
     pub users: BTreeSet<User>,
     pub folders: BTreeMap<String, (u32, User)>,
     /// Symbolic links and their targets, made only where nothing is.
@@ -129,24 +153,20 @@ pub struct Artifacts<'a> {
     pub late_files: BTreeSet<String>,
     pub modules: BTreeSet<String>,
     pub sysctls: BTreeMap<&'static str, u32>,
-    pub expectations: Expectations,
+    /// By the need and its value, the setting or program that has it.
+    pub expectations: BTreeMap<(Need, String), &'static str>,
     /// By service, the flags and the configuration before `extraOpts` and `extraConfig`.
     pub managed_flags: BTreeMap<&'static str, Arguments>,
     pub managed_config: BTreeMap<&'static str, Value>,
 }
 
 impl<'a> Artifacts<'a> {
-    pub fn of(host: Host<'a>) -> Self {
-        Self::of_components(host, &mut host.components())
-    }
-
-    /// Only what these components give the host.
-    pub(crate) fn of_components(
-        host: Host<'a>,
-        components: &mut dyn Iterator<Item = &'static Component>,
-    ) -> Self {
-        let mut artifacts = Self {
+    pub(crate) fn new(host: Host<'a>, site: Site) -> Self {
+        Self {
             host,
+            site,
+            phase: Phase::Node,
+            phases: BTreeMap::new(),
             files: BTreeMap::new(),
             secrets: BTreeMap::new(),
             binaries: BTreeMap::new(),
@@ -155,22 +175,30 @@ impl<'a> Artifacts<'a> {
             requests: Vec::new(),
             units: Vec::new(),
             needs: Vec::new(),
-            facts: BTreeMap::new(),
-            upgrades: BTreeMap::new(),
+            facts: Facts::default(),
+            fixed: BTreeMap::new(),
+            handovers: BTreeMap::new(),
             users: BTreeSet::new(),
             folders: BTreeMap::new(),
             links: BTreeMap::new(),
             late_files: BTreeSet::new(),
             modules: BTreeSet::new(),
             sysctls: BTreeMap::new(),
-            expectations: Expectations::new(),
+            expectations: BTreeMap::new(),
             managed_flags: BTreeMap::new(),
             managed_config: BTreeMap::new(),
-        };
-        for component in components {
-            (component.build)(host, &mut artifacts);
         }
-        artifacts
+    }
+
+    /// What has no entry belongs to the last phase.
+    fn note_phase(&mut self, path_or_unit: &str) {
+        if self.phase < Phase::Node {
+            let earliest = self
+                .phases
+                .entry(path_or_unit.to_owned())
+                .or_insert(self.phase);
+            *earliest = self.phase.min(*earliest);
+        }
     }
 
     pub fn file(&mut self, path: impl Into<String>, body: Body) -> &mut HostFile {
@@ -186,6 +214,7 @@ impl<'a> Artifacts<'a> {
     }
 
     fn add_file(&mut self, path: String, source: Source) -> &mut HostFile {
+        self.note_phase(&path);
         let restarts = BTreeSet::new();
         let file = HostFile {
             source,
@@ -206,6 +235,7 @@ impl<'a> Artifacts<'a> {
             .set(Section::Install, "WantedBy", TARGET);
         let name = unit.name.clone();
         self.unit(unit).restarts.insert(name.clone());
+        self.note_phase(&name);
         self.units.push(name);
     }
 
@@ -229,13 +259,14 @@ impl<'a> Artifacts<'a> {
 
     /// Installs a program into `binDir`, and gives its path.
     pub fn binary(&mut self, name: &str, download: Download) -> String {
-        let path = format!("{}/{name}", self.host.get(&BIN_DIR));
+        let path = format!("{}/{name}", self.site.bin_dir);
         self.binary_at(path.clone(), Some(download));
         path
     }
 
     /// Without a download, the user supplies the program.
     pub fn binary_at(&mut self, path: String, download: Option<Download>) {
+        self.note_phase(&path);
         let restarts = BTreeSet::new();
         self.binaries
             .entry(path)
@@ -243,9 +274,8 @@ impl<'a> Artifacts<'a> {
     }
 
     pub fn kubectl(&mut self) -> String {
-        // A control plane's kubectl must fit its apiserver, not an older kubelet beside it.
-        let version = self.host.client_version();
-        self.binary("kubectl", Download::kubernetes("kubectl", &version))
+        let download = Download::kubernetes("kubectl", &self.site.client_version);
+        self.binary("kubectl", download)
     }
 
     pub fn folder(&mut self, path: impl Into<String>, mode: u32, owner: User) {
@@ -253,8 +283,8 @@ impl<'a> Artifacts<'a> {
         self.folders.insert(path.into(), (mode, owner));
     }
 
-    pub fn fact(&mut self, key: &'static str, value: impl ToString) {
-        self.facts.insert(key, value.to_string());
+    pub fn fix(&mut self, name: &'static str, value: impl ToString) {
+        self.fixed.insert(name, value.to_string());
     }
 
     /// `who` is the setting or program with this need, as the installer names it.
@@ -269,7 +299,7 @@ impl<'a> Artifacts<'a> {
         let is_other = |address: &IpAddr| {
             !address.is_unspecified()
                 && !address.is_loopback()
-                && !self.host.node.addresses.contains(address)
+                && !self.site.addresses.contains(address)
         };
         if let Some(address) = text.parse().ok().filter(is_other) {
             self.expect(Need::Address, address, who);
@@ -289,8 +319,9 @@ impl<'a> Artifacts<'a> {
 
     /// Gives the host a credential for `reader` to use, and says where it will be.
     pub fn credential(&mut self, credential: Credential, reader: User) -> String {
-        let path = credential.path_on(self.host, reader);
+        let path = credential.path_on(&self.site, reader);
         if !matches!(credential, Credential::OnHost(_)) {
+            self.note_phase(&path);
             let restarts = BTreeSet::new();
             let file = SecretFile {
                 credential,

@@ -1,26 +1,14 @@
 //! What a host listens on. Firewall rules and port clashes both follow from these.
 
-use crate::{
-    cluster::{Host, Settings},
-    option::{Opt, Spec},
-};
+use crate::cluster::{Host, Opt, Settings, Spec};
 use std::{net::IpAddr, ops::RangeInclusive};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Protocol {
     Tcp,
     Udp,
     Vrrp,
-}
-
-impl Protocol {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Tcp => "tcp",
-            Self::Udp => "udp",
-            Self::Vrrp => "vrrp",
-        }
-    }
 }
 
 #[derive(Clone)]

@@ -1,10 +1,11 @@
 //! A long-running service: its unit, and the two units that start it when its credentials arrive
 //! and restart it when they change.
 
-use super::{Arguments, Artifacts, Body, CONFIG_DIR, Client, Credential, Need, Request};
+use super::{Arguments, Artifacts, Body, CONFIG_DIR, Client, Credential, Handover, Request};
 use crate::{
-    cluster::{Host, Settings},
-    option::{Becomes, Flags, Format, Kind, Opt, Spec, Typed},
+    cluster::{Becomes, Host, Opt, Settings, Spec},
+    contract::{Care, Need},
+    kind::{Flags, Format, Kind, Typed},
     release::Version,
     syntax::systemd::{Section, Setting, Unit},
     value,
@@ -165,7 +166,7 @@ impl<'s, 'a> Service<'s, 'a> {
         self.out.requests.push(identity);
         let files =
             [client.ca_file, client.cert_file, client.key_file].map(|file| self.needs_option(file));
-        let kubeconfig = client.kubeconfig(self.host, files);
+        let kubeconfig = client.kubeconfig(self.out, files);
         self.config(
             &format!("{}.kubeconfig", client.name),
             Body::Yaml(kubeconfig),
@@ -175,7 +176,13 @@ impl<'s, 'a> Service<'s, 'a> {
     /// Holds the start back until the kubeconfig's identity sees `what` of this host's Node.
     pub fn waits_for(&mut self, what: &str, kubeconfig: &str) -> &mut Self {
         let (helper, kubectl) = (self.out.helper("wait-for"), self.out.kubectl());
-        let words = [&helper, what, &kubectl, kubeconfig, &self.host.node_name()];
+        let words = [
+            &helper,
+            what,
+            &kubectl,
+            kubeconfig,
+            &self.out.site.node_name.clone(),
+        ];
         self.add("ExecStartPre", command("", words))
     }
 
@@ -183,7 +190,7 @@ impl<'s, 'a> Service<'s, 'a> {
     fn setting(&mut self, spec: &Spec) -> Option<Value> {
         let value = Some(self.host.value(spec)).filter(|value| !value::is_empty(value))?;
         Some(match spec.kind {
-            Kind::CREDENTIAL => self.needs(Credential::from_value(value)).into(),
+            Kind::CREDENTIAL => self.needs(Credential::read(value)?).into(),
             _ => value,
         })
     }
@@ -281,8 +288,10 @@ impl<'s, 'a> Service<'s, 'a> {
     }
 
     /// Lets the installer refuse the program on a host that runs a version from which it cannot take over.
-    pub fn upgrades(&mut self, program: &str, versions: Vec<Version>) {
-        self.out.upgrades.insert(program.to_owned(), versions);
+    pub fn upgrades(&mut self, program: &str, from: Vec<Version>, care: Care) {
+        self.out
+            .handovers
+            .insert(program.to_owned(), Handover { from, care });
     }
 
     /// Runs a program with our flags and the user's `extraOpts`.
@@ -300,17 +309,16 @@ impl<'s, 'a> Service<'s, 'a> {
     }
 
     pub fn run_words(mut self, words: Vec<String>) {
-        if let Some(binary) = words
-            .first()
-            .and_then(|program| self.out.binaries.get_mut(program))
+        let program = words.first().map_or("", String::as_str);
+        let binary = self
+            .out
+            .binaries
+            .get_mut(program)
+            .map(|it| &mut it.restarts);
+        if let Some(restarts) =
+            binary.or(self.out.files.get_mut(program).map(|it| &mut it.restarts))
         {
-            binary.restarts.insert(self.unit.name.clone());
-        }
-        if let Some(helper) = words
-            .first()
-            .and_then(|program| self.out.files.get_mut(program))
-        {
-            helper.restarts.insert(self.unit.name.clone());
+            restarts.insert(self.unit.name.clone());
         }
         self.add("ExecStart", command("", words))
             .set("Restart", "always")
@@ -330,7 +338,7 @@ impl<'s, 'a> Service<'s, 'a> {
     }
 
     fn sandbox(&mut self) {
-        let ports = self.host.ports();
+        let ports = &self.out.site.ports;
         if ports
             .iter()
             .any(|port| port.service == self.name && *port.numbers.start() < 1024)

@@ -71,7 +71,7 @@ impl Scalar {
             Self::AddressAndPort => text.parse::<SocketAddr>().is_ok() || Self::Address.takes(text),
             Self::Ports => is_port_range(text),
             Self::Url => {
-                text.parse::<crate::option::Url>().is_ok_and(|url| {
+                text.parse::<crate::kind::Url>().is_ok_and(|url| {
                     ["http", "https"].contains(&url.scheme.as_str())
                         && url.port.is_some()
                         && url.path.is_empty()
@@ -146,25 +146,11 @@ fn integer(text: &str) -> Option<i128> {
 fn decimal(text: &str) -> Option<(f64, &str)> {
     let end = text.find(|c: char| !c.is_ascii_digit() && c != '.');
     let (number, rest) = text.split_at(end.unwrap_or(text.len()));
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let digits = [whole, fraction].concat();
-    let add = |sum: f64, digit: char| Some(sum * 10.0 + f64::from(digit.to_digit(10)?));
-    let scaled = digits
-        .chars()
-        .try_fold(0.0, add)
-        .filter(|_| !digits.is_empty())?;
-    Some((scaled / 10_f64.powi(fraction.len().try_into().ok()?), rest))
+    Some((number.parse().ok()?, rest))
 }
 
-/// Near enough for comparing. The standard library's exact parser would add 13 kB to the page.
 pub fn float(text: &str) -> Option<f64> {
-    let (value, rest) = decimal(text.strip_prefix(['-', '+']).unwrap_or(text))?;
-    let exponent = match rest {
-        "" => 0,
-        _ => rest.strip_prefix(['e', 'E'])?.parse().ok()?,
-    };
-    let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
-    Some(sign * value * 10_f64.powi(exponent)).filter(|value| value.is_finite())
+    text.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 fn seconds(text: &str) -> Option<f64> {

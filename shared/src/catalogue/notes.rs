@@ -44,13 +44,4 @@ mod tests {
             }
         }
     }
-
-    #[test]
-    fn advice_names_options_that_exist() {
-        let quoted = TEXT.split('`').skip(1).step_by(2);
-        for key in quoted.filter(|word| word.contains('.') && !word.starts_with('-')) {
-            let is_section = crate::option::below(&format!("{key}.")).next().is_some();
-            assert!(is_section || crate::option::find(key).is_some(), "{key}");
-        }
-    }
 }

@@ -1,23 +1,20 @@
 //! A checksum that guards nothing, or that contradicts another, must not pass for a safeguard.
 
 use crate::{
-    artifact::{ARCHITECTURES, ARCHIVES, archive_of},
-    cluster::{Host, Settings, options::CHECKSUMS},
-    diagnostic::{Code, Diagnostic, Report, nearest, quoted},
+    artifact::ARCHITECTURES,
+    cluster::{Host, Settings},
+    components,
+    components::{archive_of, general::CHECKSUMS},
+    diagnostic::{Code, Diagnostic, nearest, quoted},
+    report::Report,
 };
-
-const SINGLE_FILES: &str = "kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubelet kubectl \
-    runc crictl coredns flanneld flannel";
 
 pub fn check(host: Host, report: &mut Report) {
     let checksums = host.get(&CHECKSUMS);
     if checksums.is_empty() {
         return;
     }
-    let names = ARCHIVES
-        .into_iter()
-        .chain([SINGLE_FILES])
-        .flat_map(str::split_whitespace);
+    let names = components::downloads().flat_map(str::split_whitespace);
     let keys: Vec<String> = names
         .flat_map(|name| ARCHITECTURES.map(|arch| format!("{name}-{arch}")))
         .collect();

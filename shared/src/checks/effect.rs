@@ -1,10 +1,13 @@
 //! Settings that would not do what they seem to: where nothing reads them, on some servers only, or meant for a shell.
 
 use crate::{
-    cluster::{Cluster, Host, Layer, Settings},
-    components::{self, Component, apiserver, dns},
-    diagnostic::{Code, Diagnostic, Report, quoted},
-    option::{Flags, Kind, Scope, Spec, Typed},
+    cluster::{Cluster, Host, Layer, Scope, Settings, Spec},
+    components::{
+        ClusterExt, Component, apiserver, dns, {self},
+    },
+    diagnostic::{Code, Diagnostic, quoted},
+    kind::{Flags, Kind, Typed},
+    report::Report,
 };
 use serde_json::Value;
 
@@ -109,7 +112,7 @@ fn shell_words(layer: &Layer, spec: &Spec, flags: &Value, report: &mut Report) {
                 rest.starts_with(|c: char| c.is_ascii_alphabetic() || "({_".contains(c))
             })
     };
-    for (name, values) in Flags::from_value(flags.clone()) {
+    for (name, values) in Flags::read(flags.clone()).unwrap_or_default() {
         if let Some(value) = values.iter().find(is_for_shell) {
             let message = format!(
                 "no shell reads `--{name}`, so the program gets {} letter for letter",

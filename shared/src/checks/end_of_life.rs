@@ -1,11 +1,11 @@
 //! Releases that get no more fixes from upstream. `today` begins with the date, as `2027-01-31`.
 
 use crate::{
-    cluster::{Cluster, Host, Settings, options::KUBERNETES_VERSION},
-    components::{containerd, etcd},
-    diagnostic::{Code, Diagnostic, Report},
-    option::Opt,
+    cluster::{Cluster, Host, Opt, Settings},
+    components::{containerd, etcd, general::KUBERNETES_VERSION},
+    diagnostic::{Code, Diagnostic},
     release::{Project, Version},
+    report::Report,
 };
 
 pub fn check_cluster(cluster: &Cluster, today: &str, report: &mut Report) {

@@ -1,13 +1,16 @@
 //! Folders that would not outlast a reboot, that a sandboxed service cannot see, or that are not ours to take.
 
 use crate::{
-    cluster::{
-        Host, Settings,
-        options::{BIN_DIR, DATA_DIR, SECRETS_PATH},
+    cluster::{Host, Opt, Settings},
+    components::{
+        apiserver,
+        apiserver::AUDIT_DIRECTORY,
+        etcd,
+        general::{BIN_DIR, DATA_DIR, SECRETS_PATH},
+        kubelet,
     },
-    components::{apiserver, apiserver::AUDIT_DIRECTORY, etcd, kubelet},
-    diagnostic::{Code, Diagnostic, Report},
-    option::Opt,
+    diagnostic::{Code, Diagnostic},
+    report::Report,
 };
 
 type Folder = &'static Opt<String>;

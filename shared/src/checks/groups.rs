@@ -2,9 +2,11 @@
 
 use crate::{
     cluster::{Group, Host},
-    diagnostic::{Code, Diagnostic, Report},
-    option::{self, Kind},
+    components::table,
+    diagnostic::{Code, Diagnostic},
+    kind::Kind,
     path::Path,
+    report::Report,
 };
 use serde_json::Value;
 
@@ -12,7 +14,7 @@ pub fn check(host: Host, report: &mut Report) {
     let mut first_to_set = std::collections::BTreeMap::<&str, Vec<(&Group, &Value)>>::new();
     for group in host.cluster.groups_of(host.node) {
         for (key, value) in group.layer.values() {
-            let Some(spec) = option::find(key) else {
+            let Some(spec) = table::find(key) else {
                 continue;
             };
             let depth = if spec.kind == Kind::Object {

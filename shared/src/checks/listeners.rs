@@ -3,8 +3,10 @@
 use crate::{
     artifact::Port,
     cluster::{Host, Settings},
-    diagnostic::{Code, Diagnostic, Report},
-    option::{Format, Kind},
+    components::HostExt,
+    diagnostic::{Code, Diagnostic},
+    kind::{Format, Kind, Typed},
+    report::Report,
 };
 use std::net::IpAddr;
 
@@ -17,7 +19,7 @@ pub fn check(host: Host, report: &mut Report) {
             .iter()
             .filter(|other| other.clashes_with(port))
         {
-            let (number, protocol) = (port.numbers_text('-'), port.protocol.as_str());
+            let (number, protocol) = (port.numbers_text('-'), port.protocol);
             let message = format!(
                 "`{}` and `{}` both use port {number}/{protocol}",
                 other.option.key, port.option.key
@@ -40,7 +42,7 @@ fn foreign_addresses(host: Host, report: &mut Report) {
     let (cluster, level) = host.view();
     let options = host.components().flat_map(|component| component.options);
     for spec in options.filter(|spec| {
-        spec.scope == crate::option::Scope::Host && !spec.key.ends_with("clusterDns")
+        spec.scope == crate::cluster::Scope::Host && !spec.key.ends_with("clusterDns")
     }) {
         let is_address = matches!(
             spec.kind,
@@ -52,7 +54,7 @@ fn foreign_addresses(host: Host, report: &mut Report) {
         else {
             continue;
         };
-        for address in <Vec<IpAddr> as crate::option::Typed>::from_value(host.value(spec)) {
+        for address in Vec::<IpAddr>::read(host.value(spec)).unwrap_or_default() {
             if !host.node.addresses.contains(&address)
                 && let Some(owner) = cluster
                     .nodes

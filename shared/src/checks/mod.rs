@@ -9,20 +9,23 @@ mod listeners;
 mod nodes;
 mod programs;
 mod ranges;
-pub(crate) mod secrets;
+mod secrets;
 mod size;
 mod versions;
 
 pub use folders::is_system_folder;
 
 use crate::{
-    cluster::{Cluster, Host, Settings, options::IGNORED_WARNINGS},
-    components::{self, apiserver},
-    diagnostic::{Code, Diagnostic, Report, nearest, quoted},
-    path::Path,
+    cluster::{Cluster, Host, Settings},
+    components::{
+        HostExt, apiserver,
+        general::IGNORED_WARNINGS,
+        {self},
+    },
+    diagnostic::{Code, Diagnostic, nearest, quoted},
+    report::Report,
 };
-use serde_json::Value;
-use std::{collections::BTreeMap, net::IpAddr};
+use std::collections::BTreeMap;
 
 pub(crate) fn run(cluster: &Cluster, today: &str, report: &mut Report) {
     if !size::check(cluster, report) {
@@ -83,85 +86,5 @@ fn ignored_codes(cluster: &Cluster, report: &mut Report) {
                 None => problem.help("Each warning shows its code."),
             });
         }
-    }
-}
-
-pub fn is_link_local(address: IpAddr) -> bool {
-    match address {
-        IpAddr::V4(address) => address.is_link_local(),
-        IpAddr::V6(address) => address.is_unicast_link_local(),
-    }
-}
-
-/// What keeps other hosts from reaching an address, if anything.
-fn unusable_because(address: IpAddr) -> Option<&'static str> {
-    let reasons = [
-        (address.is_loopback(), "a loopback"),
-        (address.is_unspecified(), "the unspecified"),
-        (is_link_local(address), "a link-local"),
-        (address.is_multicast(), "a multicast"),
-        (address == std::net::Ipv4Addr::BROADCAST, "the broadcast"),
-    ];
-    reasons
-        .into_iter()
-        .find_map(|(holds, reason)| holds.then_some(reason))
-}
-
-pub fn usable_address(address: IpAddr, path: &Path, report: &mut Report) {
-    if let Some(reason) = unusable_because(address) {
-        let problem = Diagnostic::error(
-            Code::UnusableAddress,
-            format!("{address} is {reason} address, which other hosts and pods cannot reach"),
-        );
-        report.add(
-            problem
-                .at(path.clone())
-                .help("Give the host's address on the network that the nodes share."),
-        );
-    }
-}
-
-/// Whether a list holds one address or range, or one of each family. It reports the list otherwise.
-pub fn one_of_each_family(
-    are_ipv6: impl Iterator<Item = bool>,
-    path: &Path,
-    report: &mut Report,
-) -> bool {
-    let are_ipv6: Vec<bool> = are_ipv6.take(3).collect();
-    let is_valid = matches!(are_ipv6[..], [_] | [true, false] | [false, true]);
-    if !is_valid {
-        let problem = Diagnostic::error(
-            Code::AddressFamily,
-            "this takes one value, or one IPv4 and one IPv6 value",
-        );
-        report.add(
-            problem
-                .at(path.clone())
-                .help("Keep at most one of each family."),
-        );
-    }
-    is_valid
-}
-
-/// Checks what every Kubernetes object needs. The API server judges the rest.
-pub fn manifest(object: &Value, path: &Path, report: &mut Report) {
-    let fields = [
-        ("apiVersion", &object["apiVersion"]),
-        ("kind", &object["kind"]),
-        ("metadata.name", &object["metadata"]["name"]),
-    ];
-    for (name, _) in fields
-        .iter()
-        .filter(|(_, value)| value.as_str().is_none_or(str::is_empty))
-    {
-        let problem = Diagnostic::error(
-            Code::InvalidManifest,
-            format!("this object has no `{name}`"),
-        );
-        report.add(
-            problem
-                .at(path.clone())
-                .help("Every object needs `apiVersion`, `kind` and `metadata.name`, as text."),
-        );
     }
 }

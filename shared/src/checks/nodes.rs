@@ -1,11 +1,16 @@
 //! Names, addresses and roles.
 
-use super::{one_of_each_family, usable_address};
 use crate::{
-    cluster::{Cluster, Host, Settings, network, options::APISERVER_ADDRESS},
-    components::{apiserver, controller_manager, haproxy, keepalived, kubelet, scheduler},
-    diagnostic::{Code, Diagnostic, Report},
+    cluster::{Cluster, Host, Settings},
+    components::{
+        ClusterExt, HostExt, apiserver, controller_manager, general::APISERVER_ADDRESS, haproxy,
+        keepalived, kubelet, scheduler,
+    },
+    diagnostic::{Code, Diagnostic},
+    network,
     path::Path,
+    report::Report,
+    vet::{one_of_each_family, usable_address},
 };
 use std::{collections::BTreeMap, net::IpAddr};
 
@@ -105,7 +110,7 @@ fn addresses(cluster: &Cluster, report: &mut Report) {
 }
 
 fn doubtful_address(address: IpAddr, path: Path, report: &mut Report) {
-    if network::is_at_edge(address) && super::unusable_because(address).is_none() {
+    if network::is_at_edge(address) && crate::vet::unusable_because(address).is_none() {
         let message = format!("on a /24 network, no host can have {address}");
         let problem = Diagnostic::warning(Code::DoubtfulAddress, message).at(path);
         report.add(problem.help("Use an address from .1 to .254. If the network is wider, list `doubtful-address` in `checks.ignore`."));

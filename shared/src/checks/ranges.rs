@@ -1,17 +1,20 @@
 //! The pod and service ranges: families, overlap and capacity.
 
-use super::{one_of_each_family, unusable_because};
 use crate::{
     catalogue,
-    cluster::{
-        Cluster, Node, Settings,
-        network::{self, Taken, family_name, is_ipv6},
-        options::{APISERVER_ADDRESS, CLUSTER_CIDR, KUBERNETES_VERSION, POD_NETWORK, SERVICE_CIDR},
+    cluster::{Cluster, Node, Opt, Settings},
+    components::{
+        ClusterExt, apiserver, controller_manager, etcd,
+        general::{APISERVER_ADDRESS, CLUSTER_CIDR, KUBERNETES_VERSION, POD_NETWORK, SERVICE_CIDR},
+        keepalived, kubelet,
     },
-    components::{apiserver, controller_manager, etcd, keepalived, kubelet},
-    diagnostic::{Code, Diagnostic, Report},
-    option::Opt,
+    diagnostic::{Code, Diagnostic},
+    network::{
+        Taken, family_name, is_ipv6, {self},
+    },
     path::Path,
+    report::Report,
+    vet::{one_of_each_family, unusable_because},
 };
 use ipnet::IpNet;
 use std::net::IpAddr;
@@ -325,7 +328,10 @@ fn node_subnets(cluster: &Cluster, pods: &Ranges, report: &mut Report) {
 }
 
 fn pod_capacity(cluster: &Cluster, range: &IpNet, path: &Path, report: &mut Report) {
-    let (mask_option, mask) = (network::mask_option(range), cluster.node_mask(range));
+    let (mask_option, mask) = (
+        crate::components::general::mask_option(range),
+        cluster.node_mask(range),
+    );
     let is_allocated = cluster.get(&controller_manager::ALLOCATE_NODE_CIDRS);
     if !cluster.can_read(mask_option) || !(is_allocated || cluster.assigns_subnets()) {
         return;

@@ -3,25 +3,25 @@
 use crate::{
     artifact::Credential,
     cluster::{Cluster, Settings},
-    components::dns,
-    diagnostic::{Code, Diagnostic, Report},
-    option::{self, Kind},
+    components::{dns, table},
+    diagnostic::{Code, Diagnostic},
+    kind::Kind,
     path::Path,
+    report::Report,
+    vet,
 };
 use serde_json::Value;
-
-const SPREAD: &str = "If it was ever committed or shared, replace it too.";
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
     for layer in cluster.all_layers() {
         for (key, value) in layer.values() {
-            let Some(spec) = option::find(key) else {
+            let Some(spec) = table::find(key) else {
                 continue;
             };
             let path = layer.path.keys(key);
             texts(value, &path, &mut |text, path| {
                 if has_private_key(text) {
-                    report.add(refusal("a private key", &path(), MOVE_TO_FILE));
+                    report.add(vet::secret("a private key", &path(), MOVE_TO_FILE));
                 }
             });
             let is_in_pod = key == dns::EXTRA_OPTS.spec.key && cluster.get(&dns::MODE) == "addon";
@@ -42,14 +42,6 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
 
 const MOVE_TO_FILE: &str =
     "Put it into a file of the bundle's `secrets/user/`, and name that file here.";
-
-/// `path` is where the secret stands, and `remedy` says where it belongs.
-pub fn refusal(what: &str, path: &Path, remedy: &str) -> Diagnostic {
-    let message = format!("this holds {what}, which would reach git, links and `cluster.lock`");
-    Diagnostic::error(Code::SecretData, message)
-        .at(path.clone())
-        .help(format!("{remedy} {SPREAD}"))
-}
 
 /// Calls `visit` with each text within a value, and a way to learn its path.
 fn texts(value: &Value, path: &Path, visit: &mut dyn FnMut(&str, &dyn Fn() -> Path)) {
@@ -82,7 +74,11 @@ fn manifests(manifests: &Value, path: &Path, report: &mut Report) {
             let remedy = format!(
                 "Move these objects into the bundle's `secrets/user/{name}.yaml`, and write `{name}: secrets/user/{name}.yaml` here. Only control planes get that file."
             );
-            report.add(refusal("the data of a Secret", &path.key(name), &remedy));
+            report.add(vet::secret(
+                "the data of a Secret",
+                &path.key(name),
+                &remedy,
+            ));
         }
     }
 }
@@ -107,7 +103,11 @@ fn has_secret_data(object: &Value) -> bool {
 fn passwords(flags: &Value, path: &Path, report: &mut Report) {
     let names = flags.as_object().into_iter().flat_map(|flags| flags.keys());
     for name in names.filter(|name| name.ends_with("password")) {
-        report.add(refusal("a password", &path.key(name), "Remove this flag."));
+        report.add(vet::secret(
+            "a password",
+            &path.key(name),
+            "Remove this flag.",
+        ));
     }
 }
 

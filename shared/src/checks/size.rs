@@ -1,11 +1,12 @@
 //! Refuses a description whose bundle would pass the limits, without rendering it.
 
 use crate::{
-    cluster::{Cluster, Layer},
-    diagnostic::{Code, Diagnostic, Report},
+    cluster::{Cluster, Layer, Scope},
+    components::{ClusterExt, table},
+    diagnostic::{Code, Diagnostic},
     limits,
-    option::{self, Scope},
     path::Path,
+    report::Report,
 };
 use serde_json::Value;
 
@@ -68,7 +69,7 @@ fn layer_bytes(layer: &Layer) -> u64 {
             .iter()
             .any(|section| key.starts_with(section));
         !is_of_control_plane
-            && option::find(key)
+            && table::find(key)
                 .is_some_and(|spec| spec.scope == Scope::Host || key.starts_with("flannel."))
     };
     layer

@@ -2,11 +2,14 @@
 
 use crate::{
     catalogue,
-    cluster::{Cluster, Host, Settings, options::KUBERNETES_VERSION},
-    components::etcd,
-    diagnostic::{Code, Diagnostic, Report},
+    cluster::{Cluster, Host, Settings},
+    components::{etcd, general::KUBERNETES_VERSION},
+    diagnostic::{Code, Diagnostic},
     path::Path,
-    release::{self, Version},
+    release::{
+        Version, {self},
+    },
+    report::Report,
 };
 
 pub fn check_cluster(cluster: &Cluster, report: &mut Report) {

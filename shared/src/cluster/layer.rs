@@ -2,7 +2,8 @@
 
 use super::{Cluster, Group, Host, Node};
 use crate::{
-    option::{Fallback, Kind, Spec},
+    cluster::{Fallback, Spec},
+    kind::Kind,
     path::Path,
     value,
 };
@@ -23,8 +24,7 @@ impl Layer {
         Self { path, settings }
     }
 
-    pub(crate) fn set(&mut self, spec: &Spec, mut value: Value) {
-        crate::catalogue::coerce(spec.key, &mut value);
+    pub(crate) fn set(&mut self, spec: &Spec, value: Value) {
         self.settings.insert(spec.key, Some(value));
     }
 

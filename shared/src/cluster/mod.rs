@@ -1,26 +1,22 @@
-//! A decoded description: the cluster, its groups and nodes, and each host's view of the options.
+//! A decoded description: the cluster, its groups and nodes, and each host's view of the options. It knows no particular option.
 
 mod layer;
-pub mod network;
 pub mod node;
-pub mod options;
+mod option;
 
 pub use layer::{Layer, Level, Origin};
 pub use node::{Node, Role};
+pub(crate) use option::options;
+pub use option::{Becomes, Fallback, Opt, Scope, Spec};
 
 use crate::{
-    artifact::Port,
-    components::{self, Component, apiserver, etcd, haproxy, kubelet},
-    option::{Opt, Spec, Typed, Url},
-    order,
+    kind::{Typed, Url},
+    network,
     path::Path,
-    release::Version,
 };
+use ipnet::IpNet;
 use serde_json::Value;
-use std::{
-    net::{IpAddr, Ipv4Addr},
-    sync::OnceLock,
-};
+use std::sync::OnceLock;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Group {
@@ -36,9 +32,9 @@ pub struct Cluster {
     pub nodes: Vec<Node>,
     has_etcd_role: bool,
     // Every host asks for these, so they are found once to keep rendering linear.
-    apiservers: OnceLock<Vec<usize>>,
-    etcd_members: OnceLock<Vec<usize>>,
-    host_networks: OnceLock<Vec<ipnet::IpNet>>,
+    pub(crate) apiservers: OnceLock<Vec<usize>>,
+    pub(crate) etcd_members: OnceLock<Vec<usize>>,
+    host_networks: OnceLock<Vec<IpNet>>,
     pub(crate) assigns_subnets: bool,
 }
 
@@ -59,7 +55,16 @@ pub trait Settings {
     }
 
     fn get<T: Typed>(&self, option: &Opt<T>) -> T {
-        T::from_value(self.value(&option.spec))
+        let value = self.value(&option.spec);
+        let is_undecided = value.is_null();
+        T::read(value).unwrap_or_else(|| {
+            debug_assert!(
+                is_undecided,
+                "`{}` has a default of another type",
+                option.spec.key
+            );
+            T::undecided()
+        })
     }
 
     /// Whether the description sets the option, or one that it inherits.
@@ -125,10 +130,6 @@ impl Cluster {
         [&self.layer].into_iter().chain(groups).chain(nodes)
     }
 
-    pub fn name(&self) -> String {
-        self.get(&options::NAME)
-    }
-
     pub fn hosts(&self) -> impl Iterator<Item = Host<'_>> {
         self.nodes.iter().map(|node| Host {
             cluster: self,
@@ -150,24 +151,19 @@ impl Cluster {
         self.has_etcd_role
     }
 
-    /// Sorted by name, so that the order of `nodes` changes no host's files.
-    pub fn apiservers(&self) -> Vec<Host<'_>> {
-        self.running(&self.apiservers, &apiserver::ENABLE)
-    }
-
-    /// Sorted by name.
-    pub fn etcd_members(&self) -> Vec<Host<'_>> {
-        self.running(&self.etcd_members, &etcd::ENABLE)
-    }
-
-    fn running(&self, found: &OnceLock<Vec<usize>>, enable: &Opt<bool>) -> Vec<Host<'_>> {
+    /// The hosts on which a switch is on, sorted by name.
+    pub(crate) fn running(
+        &self,
+        found: &OnceLock<Vec<usize>>,
+        enable: &Opt<bool>,
+    ) -> Vec<Host<'_>> {
         let positions = found.get_or_init(|| {
             let enabled = self
                 .hosts()
                 .enumerate()
                 .filter(|(_, host)| host.get(enable));
             let mut positions: Vec<usize> = enabled.map(|(position, _)| position).collect();
-            order::sort_by_key(&mut positions, |position| &self.nodes[*position].name);
+            positions.sort_by_key(|position| &self.nodes[*position].name);
             positions
         });
         let host = |position: &usize| Host {
@@ -177,71 +173,36 @@ impl Cluster {
         positions.iter().map(host).collect()
     }
 
+    /// Whether kubeloom assigns the pod subnets, in place of Kubernetes.
+    pub fn assigns_subnets(&self) -> bool {
+        self.assigns_subnets
+    }
+
+    /// A few networks that hold every node, and that stay the same as nodes are added.
+    pub fn host_networks(&self) -> &[IpNet] {
+        self.host_networks.get_or_init(|| {
+            let addresses = self.nodes.iter().flat_map(|node| &node.addresses);
+            let mut networks: Vec<IpNet> = addresses
+                .filter_map(|address| network::surrounding(*address))
+                .collect();
+            networks.sort();
+            networks.dedup();
+            networks
+        })
+    }
+
     /// Whether every node's own facts could be read.
     pub fn has_sound_nodes(&self) -> bool {
         !self.nodes.is_empty() && self.nodes.iter().all(|node| node.is_sound)
     }
 }
 
-impl<'a> Host<'a> {
-    /// The host's name in Kubernetes.
-    pub fn node_name(self) -> String {
-        self.get(&kubelet::HOSTNAME)
-    }
-
-    /// The node's address in the cluster's first family.
-    pub fn address(self) -> IpAddr {
-        let first = self.addresses().first().copied();
-        first.unwrap_or(Ipv4Addr::UNSPECIFIED.into())
-    }
-
-    /// The node's addresses, with the cluster's first family first.
-    pub fn addresses(self) -> Vec<IpAddr> {
-        let mut addresses = self.node.addresses.clone();
-        if addresses.len() > 1 {
-            let is_ipv6 = self.cluster.is_ipv6_first();
-            order::sort_by_key(&mut addresses, |address| address.is_ipv6() != is_ipv6);
-        }
-        addresses
-    }
-
-    /// The version of Kubernetes that this host's kubectl has.
-    pub fn client_version(self) -> Version {
-        if self.get(&apiserver::ENABLE) {
-            self.cluster.get(&options::KUBERNETES_VERSION)
-        } else {
-            self.get(&options::KUBERNETES_VERSION)
-        }
-    }
-
-    /// Where this host's components reach the API.
-    pub fn api_endpoint(self) -> Url {
-        if self.get(&haproxy::ENABLE) {
-            Url::https(network::LOOPBACK, self.get(&haproxy::PORT))
-        } else {
-            self.cluster.get(&options::APISERVER_ADDRESS)
-        }
-    }
-
+impl Host<'_> {
     pub fn is_named_by(self, url: &Url) -> bool {
         match url.address() {
             Some(address) => self.node.addresses.contains(&address),
             None => [&url.host, url.host.split('.').next().unwrap_or_default()]
                 .contains(&self.node.name.as_str()),
         }
-    }
-
-    /// What runs on this host, in the order in which it starts.
-    pub fn components(self) -> impl Iterator<Item = &'static Component> + 'a {
-        components::ALL
-            .iter()
-            .copied()
-            .filter(move |component| (component.runs_on)(self))
-    }
-
-    pub fn ports(self) -> Vec<Port> {
-        self.components()
-            .flat_map(|component| (component.ports)(self))
-            .collect()
     }
 }

@@ -1,16 +1,13 @@
 //! A node's own facts, which are not options and have no defaults.
 
 use super::Layer;
-use crate::{
-    option::{Kind, options},
-    path::Path,
-};
+use crate::{cluster::options, kind::Kind, path::Path};
 use ipnet::IpNet;
 use std::net::IpAddr;
 
 options! {
     /// The node's name in Kubernetes and in the bundle. It need not be the host's own name.
-    NAME: String = ("name", Kind::NAME);
+    NAME: Option<String> = ("name", Kind::NAME);
     /// The address at which the other hosts reach this one; one of each family for dual-stack.
     ADDRESS: Vec<IpAddr> = ("address", Kind::List(&Kind::ADDRESS));
     /// What the host runs: control-plane, worker or etcd, or several of them.

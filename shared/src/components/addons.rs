@@ -1,12 +1,13 @@
 //! Keeps RBAC, add-ons, the user's manifests and nodes' labels and taints in step with the bundle.
 
 use super::{apiserver, kubelet, prelude::*};
-use crate::{artifact::Client, checks, option::Typed};
+use crate::{artifact::Client, kind::Typed};
 
 pub static COMPONENT: Component = Component {
     service: NAME,
     title: "Add-ons",
     options: OPTIONS,
+    phase: Phase::Controllers,
     runs_on: |host| host.get(&ENABLE),
     check_cluster,
     build,
@@ -52,14 +53,14 @@ pub fn objects(manifest: Value) -> Vec<Value> {
     if manifest == false || manifest.is_string() {
         Vec::new()
     } else {
-        Vec::from_value(manifest)
+        Vec::read(manifest).unwrap_or_default()
     }
 }
 
 fn check_cluster(cluster: &Cluster, report: &mut Report) {
     for (name, manifest) in cluster.get(&MANIFESTS) {
         for object in objects(manifest) {
-            checks::manifest(&object, &cluster.entry_path(&MANIFESTS, &name), report);
+            vet::manifest(&object, &cluster.entry_path(&MANIFESTS, &name), report);
         }
     }
     if let Some(first) = cluster.apiservers().first()
@@ -90,7 +91,7 @@ pub(super) fn kubeconfig_for_root(host: Host, out: &mut Artifacts) -> Value {
     };
     let files =
         [&CA_FILE, &CERT_FILE, &KEY_FILE].map(|file| out.credential(host.get(file), reader));
-    CLIENT.kubeconfig(host, files)
+    CLIENT.kubeconfig(out, files)
 }
 
 fn build(host: Host, out: &mut Artifacts) {
@@ -120,7 +121,7 @@ fn build(host: Host, out: &mut Artifacts) {
         .relate("After", "kube-apiserver.service")
         .writes_to(host.get(&general::DATA_DIR), 0o750);
     let kubeconfig = service.kubeconfig(&CLIENT, identity());
-    service.out.fact("adminKubeconfig", &kubeconfig);
+    service.out.facts.admin_kubeconfig = Some(kubeconfig.clone());
     service.set("RuntimeDirectory", NAME);
     // The service does not wait for these, so that one which is late holds up no other add-on.
     let files = host.get(&MANIFESTS).into_values();
@@ -176,6 +177,7 @@ fn node_rows(cluster: &Cluster) -> Vec<Vec<String>> {
         .map(row)
         .collect();
     rows.retain(|row| row[1..].iter().any(|field| !field.is_empty()));
-    order::sort_unique(&mut rows);
+    rows.sort();
+    rows.dedup();
     rows
 }

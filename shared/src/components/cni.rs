@@ -1,11 +1,11 @@
 //! The CNI plugins, and the configuration that gives pods their interfaces.
 
 use super::{flannel, kubelet, prelude::*, routes};
-use crate::artifact::CNI_PLUGINS;
 
 pub static COMPONENT: Component = Component {
     title: "CNI",
     options: OPTIONS,
+    downloads: &[CNI_PLUGINS],
     runs_on: |host| host.get(&kubelet::ENABLE),
     check_host,
     build,
@@ -15,6 +15,7 @@ pub static COMPONENT: Component = Component {
 pub const BIN_DIR: &str = "/opt/cni/bin";
 /// The newest version that every release of the plugins takes.
 const SPEC_VERSION: &str = "0.4.0";
+const CNI_PLUGINS: &str = "bandwidth bridge dhcp dummy firewall host-device host-local ipvlan loopback macvlan portmap ptp sbr static tap tuning vlan vrf";
 const WHO: &str = "the pod network";
 
 options! {
@@ -118,8 +119,10 @@ fn files(host: Host) -> Vec<(String, Value, Vec<String>)> {
 
 fn build(host: Host, out: &mut Artifacts) {
     let folder = host.get(&CONFIG_DIRECTORY);
-    out.fact("cniBinDir", BIN_DIR);
-    out.fact("cniConfDir", &folder);
+    out.facts.cni_bin_dir = Some(BIN_DIR);
+    if let Some((first, ..)) = files(host).first() {
+        out.expect(Need::FirstCni, format!("{folder}/{first}"), WHO);
+    }
     prepare_kernel(host, out);
 
     let mut named = vec!["loopback".to_owned()];
@@ -158,12 +161,18 @@ fn build(host: Host, out: &mut Artifacts) {
 }
 
 fn prepare_kernel(host: Host, out: &mut Artifacts) {
+    let ranges = value::joined(host.get(&general::CLUSTER_CIDR), ",");
+    if host.get(&general::POD_NETWORK) == "routes" {
+        out.expect(Need::IptablesForwarding, &ranges, WHO);
+    }
+    out.expect(Need::Forwarding, ranges, WHO);
     out.module("br_netfilter", WHO);
     out.expect(Need::Module, "veth", WHO);
     out.sysctl("net.ipv4.ip_forward", 1, WHO);
     out.sysctl("net.bridge.bridge-nf-call-iptables", 1, WHO);
     if host.cluster.has_ipv6() {
         out.expect(Need::Ipv6, "", "clusterCidr");
+        out.expect(Need::Ipv6Route, "", "clusterCidr");
         out.sysctl("net.ipv6.conf.all.forwarding", 1, WHO);
         out.sysctl("net.bridge.bridge-nf-call-ip6tables", 1, WHO);
     }

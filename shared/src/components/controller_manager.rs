@@ -1,10 +1,12 @@
 use super::{apiserver, pki, prelude::*};
-use crate::option::Opt;
+use crate::cluster::Opt;
 
 pub static COMPONENT: Component = Component {
     service: NAME,
     title: "Controller manager",
     options: OPTIONS,
+    downloads: &[NAME],
+    phase: Phase::Controllers,
     runs_on: |host| host.get(&ENABLE),
     ports: |host| {
         vec![Port::tcp(
@@ -116,7 +118,7 @@ pub(super) fn check_election(
 fn build(host: Host, out: &mut Artifacts) {
     out.requests.push(Request::server(
         "kube-controller-manager-server",
-        host,
+        &out.site,
         Request::loopback_names(),
     ));
     let (mut service, program) =

@@ -1,6 +1,7 @@
 //! Each host's ports as firewall rules. The installer applies them only when asked to.
 
-use super::{prelude::*, ssh};
+use super::{kubelet, prelude::*, ssh};
+use crate::{contract::Firewall, syntax::shell};
 use std::fmt::Write;
 
 pub static COMPONENT: Component = Component {
@@ -39,9 +40,18 @@ pub fn ports(host: Host) -> Vec<Port> {
     ports
 }
 
+/// A host without pods has no reason to trust their addresses.
+fn pod_ranges(host: Host) -> Vec<ipnet::IpNet> {
+    let has_pods = host.get(&kubelet::ENABLE);
+    host.get(&general::CLUSTER_CIDR)
+        .into_iter()
+        .filter(|_| has_pods)
+        .collect()
+}
+
 pub fn nftables(host: Host, ports: &[Port]) -> String {
     let mut rules = String::new();
-    for range in host.get(&general::CLUSTER_CIDR) {
+    for range in pod_ranges(host) {
         let _ = writeln!(
             rules,
             "    {} saddr {range} accept",
@@ -58,7 +68,7 @@ pub fn nftables(host: Host, ports: &[Port]) -> String {
             protocol => writeln!(
                 rules,
                 "    {} dport {} accept",
-                protocol.as_str(),
+                protocol,
                 port.numbers_text('-')
             ),
         };
@@ -86,44 +96,75 @@ table inet kubeloom {{
     )
 }
 
-/// The table of ports, and the commands that open them.
-pub fn page(host: Host, ports: &[Port]) -> String {
-    let (mut table, mut firewalld, mut ufw) = (String::new(), String::new(), String::new());
-    for port in ports {
-        let (protocol, numbers) = (port.protocol.as_str(), port.numbers_text('-'));
-        let name = if port.protocol == Protocol::Vrrp {
-            "VRRP".to_owned()
+/// The arguments that add each rule of firewalld and ufw.
+pub fn rules(host: Host, ports: &[Port]) -> Vec<(Firewall, String)> {
+    use Firewall::{Firewalld, Policy, Ufw};
+    let mut rules = Vec::new();
+    for port in ports.iter().filter(|port| port.is_open()) {
+        let protocol = port.protocol;
+        if protocol == Protocol::Vrrp {
+            rules.push((Firewalld, "--add-protocol=vrrp".to_owned()));
+            // keepalived sends to each control plane directly, and not every ufw can name its protocol.
+            let peers = host.cluster.apiservers().into_iter();
+            rules.extend(peers.map(|peer| (Ufw, format!("allow from {}", peer.address()))));
         } else {
-            format!("{numbers}/{protocol}")
-        };
-        let _ = writeln!(
-            table,
-            "| {name} | {} | {} |",
-            if port.is_open() { "yes" } else { "no" },
-            port.purpose
-        );
-        if port.protocol == Protocol::Vrrp {
-            firewalld.push_str("firewall-cmd --permanent --add-protocol=vrrp\n");
-            for peer in host.cluster.apiservers() {
-                let _ = writeln!(ufw, "ufw allow from {}", peer.address());
-            }
-        } else if port.is_open() {
-            let _ = writeln!(firewalld, "firewall-cmd --permanent --add-port={name}");
-            let _ = writeln!(ufw, "ufw allow {}/{protocol}", port.numbers_text(':'));
+            rules.push((
+                Firewalld,
+                format!("--add-port={}/{protocol}", port.numbers_text('-')),
+            ));
+            rules.push((Ufw, format!("allow {}/{protocol}", port.numbers_text(':'))));
         }
     }
-    for range in host.get(&general::CLUSTER_CIDR) {
-        let _ = writeln!(
-            firewalld,
-            "firewall-cmd --permanent --zone=trusted --add-source={range}"
+    for range in pod_ranges(host) {
+        rules.push((Firewalld, format!("--zone=trusted --add-source={range}")));
+        rules.extend(
+            ["allow from", "route allow from", "route allow to"]
+                .map(|rule| (Ufw, format!("{rule} {range}"))),
         );
-        let _ = writeln!(
-            ufw,
-            "ufw allow from {range}\nufw route allow from {range}\nufw route allow to {range}"
-        );
+        // Without a tunnel, another host's packets to a pod come from that host's own address, and only a policy forwards them.
+        if host.get(&general::POD_NETWORK) != "external" {
+            let family = network::family_name(network::is_ipv6(&range)).to_lowercase();
+            rules.push((
+                Policy,
+                format!("--add-rich-rule=rule family={family} destination address={range} accept"),
+            ));
+        }
     }
-    if host.get(&general::POD_NETWORK) != "external" {
-        firewalld.push_str(&forwarding_policy(host));
+    if let Some(first) = rules.iter().position(|(firewall, _)| *firewall == Policy) {
+        let zones = ["--add-ingress-zone=ANY", "--add-egress-zone=ANY"];
+        rules.splice(first..first, zones.map(|zone| (Policy, zone.to_owned())));
+    }
+    rules
+}
+
+/// The table of ports, and the commands that open them.
+pub fn page(host: Host, ports: &[Port]) -> String {
+    let row = |port: &Port| {
+        let name = match port.protocol {
+            Protocol::Vrrp => "VRRP".to_owned(),
+            protocol => format!("{}/{protocol}", port.numbers_text('-')),
+        };
+        format!(
+            "| {name} | {} | {} |\n",
+            if port.is_open() { "yes" } else { "no" },
+            port.purpose
+        )
+    };
+    let table: String = ports.iter().map(row).collect();
+    let [mut firewalld, mut policy, mut ufw] = [const { String::new() }; 3];
+    for (firewall, rule) in rules(host, ports) {
+        let _ = match firewall {
+            Firewall::Firewalld => writeln!(firewalld, "firewall-cmd --permanent {rule}"),
+            Firewall::Policy => writeln!(
+                policy,
+                "firewall-cmd --permanent --policy=kubeloom {}",
+                shell::word(&rule)
+            ),
+            Firewall::Ufw => writeln!(ufw, "ufw {rule}"),
+        };
+    }
+    if !policy.is_empty() {
+        firewalld += "firewall-cmd --permanent --new-policy=kubeloom\n";
     }
     format!(
         "# This host's ports
@@ -131,39 +172,15 @@ pub fn page(host: Host, ports: &[Port]) -> String {
 | Port | Open to other machines | For |
 |---|---|---|
 {table}
-The installer changes no firewall unless you pass `--firewall nftables`, `firewalld` or `ufw`.
+The installer changes no firewall until you pass `--firewall nftables`, `firewalld` or `ufw`.
 `firewall.nft` has the nftables rules. The commands for the other two are:
 
 ```sh
-{firewalld}firewall-cmd --reload
+{firewalld}{policy}firewall-cmd --reload
 ```
 
 ```sh
 {ufw}```
 "
     )
-}
-
-/// Without a tunnel, another host's packets to a pod come from that host's own address.
-fn forwarding_policy(host: Host) -> String {
-    let rule = |range| {
-        let family = if network::is_ipv6(range) {
-            "ipv6"
-        } else {
-            "ipv4"
-        };
-        format!("--add-rich-rule='rule family={family} destination address={range} accept'")
-    };
-    let zones = ["--add-ingress-zone=ANY", "--add-egress-zone=ANY"].map(str::to_owned);
-    let mut commands = String::from("firewall-cmd --permanent --new-policy=kubeloom\n");
-    for setting in zones
-        .into_iter()
-        .chain(host.get(&general::CLUSTER_CIDR).iter().map(rule))
-    {
-        let _ = writeln!(
-            commands,
-            "firewall-cmd --permanent --policy=kubeloom {setting}"
-        );
-    }
-    commands
 }

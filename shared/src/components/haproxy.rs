@@ -41,6 +41,7 @@ options! {
 fn build(host: Host, out: &mut Artifacts) {
     out.programs
         .insert(Program::new("haproxy", "haproxy", "haproxy"));
+    out.expect(Need::SelinuxConnect, "haproxy", NAME);
     let server = |server: Host| {
         format!(
             "  server {} {}\n",

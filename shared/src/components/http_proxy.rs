@@ -60,19 +60,22 @@ fn no_proxy(host: Host) -> String {
     value::joined(entries, ",")
 }
 
-fn settings(host: Host) -> impl Iterator<Item = (&'static str, &'static str, String)> {
+fn settings(host: Host) -> [Option<String>; 3] {
     [
-        ("HTTP_PROXY", "httpProxy", host.get(&HTTP)),
-        ("HTTPS_PROXY", "httpsProxy", host.get(&HTTPS)),
-        ("NO_PROXY", "noProxy", is_used(host).then(|| no_proxy(host))),
+        host.get(&HTTP),
+        host.get(&HTTPS),
+        is_used(host).then(|| no_proxy(host)),
     ]
-    .into_iter()
-    .filter_map(|(variable, fact, value)| Some((variable, fact, value?)))
 }
 
 pub(super) fn apply(host: Host, service: &mut Service) {
-    for (variable, _, value) in settings(host) {
-        service.environment(variable, value);
+    for (variable, value) in ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"]
+        .into_iter()
+        .zip(settings(host))
+    {
+        if let Some(value) = value {
+            service.environment(variable, value);
+        }
     }
     // Anyone can read a unit, so the login joins the proxy's address in a file of root's.
     if let Some(login) = host.get(&LOGIN_FILE) {
@@ -90,12 +93,14 @@ pub(super) fn apply(host: Host, service: &mut Service) {
 }
 
 fn build(host: Host, out: &mut Artifacts) {
-    for (_, fact, value) in settings(host) {
-        out.fact(fact, value);
-    }
+    [
+        out.facts.http_proxy,
+        out.facts.https_proxy,
+        out.facts.no_proxy,
+    ] = settings(host);
     if let Some(login) = host.get(&LOGIN_FILE) {
         let path = out.credential(login, User::Root);
         out.expect(Need::Login, &path, "httpProxy.loginFile");
-        out.fact("proxyLogin", path);
+        out.facts.proxy_login = Some(path);
     }
 }

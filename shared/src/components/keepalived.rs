@@ -120,6 +120,7 @@ fn build(host: Host, out: &mut Artifacts) {
     };
     out.programs
         .insert(Program::new("keepalived", "keepalived", "keepalived"));
+    out.expect(Need::SelinuxConnect, "keepalived", NAME);
     let others = host
         .cluster
         .apiservers()

@@ -1,66 +1,97 @@
 //! One file or folder for each component: its options, its checks and what it contributes.
 
-pub mod addons;
-pub mod apiserver;
-pub mod cni;
-pub mod containerd;
-pub mod controller_manager;
-pub mod dns;
-pub mod etcd;
-pub mod firewall;
-pub mod flannel;
-pub mod haproxy;
-pub mod http_proxy;
-pub mod keepalived;
-pub mod kubelet;
-pub mod pki;
-pub mod proxy;
-pub mod removed_nodes;
-pub mod routes;
-pub mod scheduler;
-pub mod ssh;
-pub mod system;
-pub mod tools;
+pub mod table;
+
+pub use general::{ClusterExt, HostExt};
 
 use crate::{
-    artifact::{Artifacts, CommonFile, Port},
-    cluster::{Cluster, Host},
-    diagnostic::Report,
-    option::Spec,
+    artifact::{Artifacts, CommonFile, Port, Site},
+    cluster::{Cluster, Host, Settings, Spec},
+    contract::Phase,
+    report::Report,
 };
 
-/// In the order in which they start. The last ones build on what the others contributed.
-pub static ALL: &[&Component] = &[
-    &ssh::COMPONENT,
-    &etcd::COMPONENT,
-    &etcd::snapshots::COMPONENT,
-    &etcd::upkeep::COMPONENT,
-    &apiserver::COMPONENT,
-    &haproxy::COMPONENT,
-    &keepalived::COMPONENT,
-    &controller_manager::COMPONENT,
-    &scheduler::COMPONENT,
-    &addons::COMPONENT,
-    &removed_nodes::COMPONENT,
-    &containerd::COMPONENT,
-    &kubelet::COMPONENT,
-    &proxy::COMPONENT,
-    &cni::COMPONENT,
-    &flannel::COMPONENT,
-    &routes::COMPONENT,
-    &dns::COMPONENT,
-    &http_proxy::COMPONENT,
-    &firewall::COMPONENT,
-    &tools::COMPONENT,
-    &pki::COMPONENT,
-    &system::COMPONENT,
-];
+/// Declares each module, and lists its `COMPONENT` and those of the modules in brackets.
+macro_rules! components {
+    ($($name:ident $([$($part:ident),*])?,)*) => {
+        $(pub mod $name;)*
+        pub static ALL: &[&Component] = &[$(&$name::COMPONENT, $($(&$name::$part::COMPONENT,)*)?)*];
+    };
+}
+
+// In the order in which they start. The last ones build on what the others contributed.
+components! {
+    general,
+    ssh,
+    etcd [snapshots, upkeep],
+    apiserver,
+    haproxy,
+    keepalived,
+    controller_manager,
+    scheduler,
+    addons,
+    removed_nodes,
+    containerd,
+    kubelet,
+    proxy,
+    cni,
+    flannel,
+    routes,
+    dns,
+    http_proxy,
+    firewall,
+    tools,
+    pki,
+    system,
+}
+
+/// Everything that a host gets.
+pub fn artifacts(host: Host) -> Artifacts {
+    artifacts_of(host, host.components())
+}
+
+pub(crate) fn artifacts_of(
+    host: Host,
+    components: impl Iterator<Item = &'static Component>,
+) -> Artifacts {
+    let site = Site {
+        cluster: host.cluster.name(),
+        node_name: host.node_name(),
+        addresses: host.node.addresses.clone(),
+        bin_dir: host.get(&general::BIN_DIR),
+        secrets_path: host.get(&general::SECRETS_PATH),
+        client_version: host.client_version(),
+        ports: host.ports(),
+    };
+    let mut out = Artifacts::new(host, site);
+    for component in components {
+        out.phase = component.phase;
+        (component.build)(host, &mut out);
+    }
+    out
+}
+
+pub fn downloads() -> impl Iterator<Item = &'static str> {
+    ALL.iter()
+        .flat_map(|component| component.downloads)
+        .copied()
+}
+
+/// A program, and those that come with it.
+pub fn archive_of(name: &str) -> impl Iterator<Item = &str> {
+    let holds_it = |members: &&str| members.split(' ').any(|member| member == name);
+    downloads().find(holds_it).unwrap_or(name).split(' ')
+}
 
 pub struct Component {
     /// The service's name, without `.service`. Empty where the component runs no program.
     pub service: &'static str,
     pub title: &'static str,
     pub options: &'static [&'static Spec],
+    /// What `downloads.checksums` may name. Programs that come in one archive have spaces between them.
+    pub downloads: &'static [&'static str],
+    /// When its turn comes in an upgrade.
+    pub phase: Phase,
     pub runs_on: fn(Host) -> bool,
     pub ports: fn(Host) -> Vec<Port>,
     pub check_cluster: fn(&Cluster, &mut Report),
@@ -76,6 +107,8 @@ impl Component {
         service: "",
         title: "",
         options: &[],
+        downloads: &[],
+        phase: Phase::Node,
         runs_on: |_| true,
         ports: |_| Vec::new(),
         check_cluster: |_, _| {},
@@ -95,32 +128,32 @@ macro_rules! service_options {
         $(, client: $client:literal)?;
         $($own:tt)*
     ) => {
-        $crate::option::options! {
+        $crate::cluster::options! {
             $($own)*
             $(
                 /// Feature gates for this component, over the cluster's.
-                FEATURE_GATES: $crate::option::Gates = (concat!($prefix, ".featureGates"), $crate::option::Kind::Gates)
-                    .inherits(&$crate::cluster::options::FEATURE_GATES).$gates_become($gates);
+                FEATURE_GATES: $crate::kind::Gates = (concat!($prefix, ".featureGates"), $crate::kind::Kind::Gates)
+                    .inherits(&$crate::components::general::FEATURE_GATES).$gates_become($gates);
             )?
             $(
                 /// How much it logs: 0 is least, 4 is for debugging.
-                VERBOSITY: Option<u8> = (concat!($prefix, ".verbosity"), $crate::option::Kind::VERBOSITY).flag($verbosity);
+                VERBOSITY: Option<u8> = (concat!($prefix, ".verbosity"), $crate::kind::Kind::VERBOSITY).flag($verbosity);
             )?
             /// More flags: a pasted command line, a list or a map.
-            EXTRA_OPTS: $crate::option::Flags = (concat!($prefix, ".extraOpts"), $crate::option::Kind::Flags).sensitive();
+            EXTRA_OPTS: $crate::kind::Flags = (concat!($prefix, ".extraOpts"), $crate::kind::Kind::Flags).sensitive();
             $(
                 /// Where it reaches the API.
-                SERVER: $crate::option::Url = (concat!($prefix, ".kubeconfig.server"), $crate::option::Kind::API_ENDPOINT)
+                SERVER: $crate::kind::Url = (concat!($prefix, ".kubeconfig.server"), $crate::kind::Kind::API_ENDPOINT)
                     .of_host("the host's HAProxy, or else `apiserverAddress`", |host| host.api_endpoint().to_string().into())
                     .sensitive();
                 /// The CA certificates by which it knows the API.
-                CA_FILE: $crate::artifact::Credential = (concat!($prefix, ".kubeconfig.caFile"), $crate::option::Kind::CREDENTIAL)
-                    .inherits(&$crate::cluster::options::CA_FILE).sensitive();
+                CA_FILE: $crate::artifact::Credential = (concat!($prefix, ".kubeconfig.caFile"), $crate::kind::Kind::CREDENTIAL)
+                    .inherits(&$crate::components::general::CA_FILE).sensitive();
                 /// The certificate by which the API knows it.
-                CERT_FILE: $crate::artifact::Credential = (concat!($prefix, ".kubeconfig.certFile"), $crate::option::Kind::CREDENTIAL)
+                CERT_FILE: $crate::artifact::Credential = (concat!($prefix, ".kubeconfig.certFile"), $crate::kind::Kind::CREDENTIAL)
                     .issued(concat!($client, ".crt")).sensitive();
                 /// That certificate's key.
-                KEY_FILE: $crate::artifact::Credential = (concat!($prefix, ".kubeconfig.keyFile"), $crate::option::Kind::CREDENTIAL)
+                KEY_FILE: $crate::artifact::Credential = (concat!($prefix, ".kubeconfig.keyFile"), $crate::kind::Kind::CREDENTIAL)
                     .issued(concat!($client, ".key")).sensitive();
             )?
         }
@@ -139,20 +172,27 @@ use service_options;
 
 /// What nearly every component's file uses.
 mod prelude {
-    pub(super) use super::{Component, service_options};
+    pub(super) use super::{ClusterExt, Component, HostExt, service_options};
     pub(super) use crate::{
         artifact::{
             Arguments, Artifacts, Authority, Body, CONFIG_DIR, CommonFile, Credential, Download,
-            Need, Port, Program, Protocol, Request, Service, User, command,
-            rbac::{self, Subject},
+            Port, Program, Protocol, Request, Service, User, command,
+            rbac::{
+                Subject, {self},
+            },
         },
-        cluster::{Cluster, Host, Role, Settings, network, options as general},
-        diagnostic::{Code, Diagnostic, Report},
-        option::{Format, Kind, Url, options},
-        order,
-        release::{self, Project, Version},
+        cluster::{Cluster, Host, Role, Settings, options},
+        components::general,
+        contract::{Care, Need, Phase},
+        diagnostic::{Code, Diagnostic},
+        kind::{Format, Kind, Url},
+        network,
+        release::{
+            Project, Version, {self},
+        },
+        report::Report,
         syntax::systemd::{Section, Unit},
-        value,
+        value, vet,
     };
     pub(super) use serde_json::{Value, json};
     pub(super) use std::{collections::BTreeMap, net::IpAddr};

@@ -1,7 +1,10 @@
-//! The options of the certificate issuer, and what hosts do about expiry. The issuer is `crate::pki`.
+//! The options of the certificate issuer, and what hosts do about expiry.
 
 use super::{apiserver, etcd, prelude::*, system};
-use crate::option::{self, Fallback, Spec};
+use crate::{
+    cluster::{Fallback, Spec},
+    components::table,
+};
 
 pub static COMPONENT: Component = Component {
     title: "Certificates",
@@ -24,14 +27,14 @@ options! {
 /// Each option for a certificate, with the one for its key.
 static PAIRS: std::sync::LazyLock<Vec<(&Spec, &Spec)>> = std::sync::LazyLock::new(|| {
     let key_of = |cert: &Spec| {
-        option::find(
+        table::find(
             &cert
                 .key
                 .replace("CertFile", "KeyFile")
                 .replace("certFile", "keyFile"),
         )
     };
-    let certificates = option::all().filter(|spec| spec.key.ends_with("ertFile"));
+    let certificates = table::all().filter(|spec| spec.key.ends_with("ertFile"));
     let tokens = (
         &apiserver::SERVICE_ACCOUNT_KEY_FILE.spec,
         &apiserver::SERVICE_ACCOUNT_SIGNING_KEY_FILE.spec,
@@ -100,7 +103,8 @@ fn build(host: Host, out: &mut Artifacts) {
         .cloned()
         .collect();
     certificates.retain(|path| path.ends_with(".crt") || path.ends_with(".pem"));
-    order::sort_unique(&mut certificates);
+    certificates.sort();
+    certificates.dedup();
     if !certificates.is_empty() {
         certificates.insert(0, out.helper("check-expiry"));
         system::timer(

@@ -4,6 +4,7 @@ pub static COMPONENT: Component = Component {
     service: NAME,
     title: "kube-proxy",
     options: OPTIONS,
+    downloads: &[NAME],
     runs_on: |host| host.get(&ENABLE),
     ports,
     check_cluster,

@@ -110,6 +110,7 @@ fn common(cluster: &Cluster) -> Vec<CommonFile> {
             rows.extend(via.map(|via| vec![node.name.clone(), net.to_string(), via.to_string()]));
         }
     }
-    order::sort_unique(&mut rows);
+    rows.sort();
+    rows.dedup();
     vec![CommonFile::new(TABLE, Body::Table(rows))]
 }

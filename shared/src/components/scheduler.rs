@@ -4,6 +4,8 @@ pub static COMPONENT: Component = Component {
     service: NAME,
     title: "Scheduler",
     options: OPTIONS,
+    downloads: &[NAME],
+    phase: Phase::Controllers,
     runs_on: |host| host.get(&ENABLE),
     ports: |host| {
         vec![Port::tcp(
@@ -39,10 +41,10 @@ service_options! {
     TLS_KEY_FILE: Credential = ("scheduler.tlsKeyFile", Kind::CREDENTIAL).issued("kube-scheduler-server.key").flag("tls-private-key-file").sensitive();
 }
 
-fn build(host: Host, out: &mut Artifacts) {
+fn build(_: Host, out: &mut Artifacts) {
     out.requests.push(Request::server(
         "kube-scheduler-server",
-        host,
+        &out.site,
         Request::loopback_names(),
     ));
     let (mut service, program) =

@@ -5,9 +5,20 @@ use crate::artifact::TARGET;
 
 pub static COMPONENT: Component = Component {
     title: "Host",
+    phase: Phase::Etcd,
     build,
     ..Component::EMPTY
 };
+
+const INSTALLERS_OWN: [Program; 7] = [
+    Program::new("ip", "iproute2", "iproute"),
+    Program::new("ss", "iproute2", "iproute"),
+    Program::new("curl", "curl", "curl"),
+    Program::new("openssl", "openssl", "openssl"),
+    Program::new("tar", "tar", "tar"),
+    Program::new("gzip", "gzip", "gzip"),
+    Program::new("systemd-sysusers", "systemd", "systemd"),
+];
 
 /// A target that is active exactly while the service of that name runs.
 pub(super) fn running_target(service: &mut Service, name: &str, description: &str) {
@@ -146,41 +157,29 @@ fn build(host: Host, out: &mut Artifacts) {
         out.file(path, Body::Text(text));
     }
     facts(host, out);
+    let megabytes = if host.get(&apiserver::ENABLE) {
+        1500
+    } else {
+        1024
+    };
+    out.expect(Need::AdvisedMemory, megabytes, "");
+    out.programs.extend(INSTALLERS_OWN);
 }
 
 fn facts(host: Host, out: &mut Artifacts) {
-    out.fact("cluster", host.cluster.name());
-    out.fact("node", &host.node.name);
-    out.fact("kubernetesVersion", host.client_version());
-    out.fact("binDir", host.get(&general::BIN_DIR));
-    out.fact("secretsPath", host.get(&general::SECRETS_PATH));
-    out.fact("podNetwork", host.get(&general::POD_NETWORK));
-    out.fact(
-        "clusterCidr",
-        value::joined(host.get(&general::CLUSTER_CIDR), ","),
-    );
-    out.fact(
-        "serviceCidr",
-        value::joined(host.get(&general::SERVICE_CIDR), ","),
-    );
-    out.fact("nodeCidrMaskSize", host.get(&general::NODE_CIDR_MASK_SIZE));
-    out.fact(
-        "nodeCidrMaskSizeIpv6",
-        host.get(&general::NODE_CIDR_MASK_SIZE_IPV6),
-    );
-    out.fact("podNet", value::joined(&host.node.pod_nets, ","));
-    out.fact("dnsAddress", host.get(&dns::CLUSTER_IP));
-    out.fact("dnsDomain", host.get(&dns::DOMAIN));
-    if host.get(&dns::ENABLE) {
-        out.fact("dnsMode", host.get(&dns::MODE));
+    let facts = &mut out.facts;
+    facts.cluster = host.cluster.name();
+    facts.node = host.node.name.clone();
+    facts.kubernetes_version = host.client_version().to_string();
+    facts.bin_dir = host.get(&general::BIN_DIR);
+    facts.secrets_path = host.get(&general::SECRETS_PATH);
+    facts.pod_network = host.get(&general::POD_NETWORK);
+    facts.api_endpoint = host.get(&general::APISERVER_ADDRESS).to_string();
+    facts.dns_mode = host.get(&dns::ENABLE).then(|| host.get(&dns::MODE));
+    for spec in general::OPTIONS.iter().filter(|spec| spec.fixed.is_some()) {
+        out.fix(spec.key, value::flag_text(&host.value(spec)));
     }
-    out.fact("apiEndpoint", host.get(&general::APISERVER_ADDRESS));
-    out.fact(
-        "minMemoryMb",
-        if host.get(&apiserver::ENABLE) {
-            1500
-        } else {
-            1024
-        },
-    );
+    out.fix("podNet", value::joined(&host.node.pod_nets, ","));
+    out.fix("dnsAddress", host.get(&dns::CLUSTER_IP));
+    out.fix("dnsDomain", host.get(&dns::DOMAIN));
 }

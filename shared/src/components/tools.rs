@@ -5,6 +5,7 @@ use super::{addons, apiserver, etcd, kubelet, prelude::*};
 pub static COMPONENT: Component = Component {
     title: "Tools",
     options: OPTIONS,
+    downloads: &["kubectl", "crictl"],
     build,
     ..Component::EMPTY
 };

@@ -1,12 +1,12 @@
 //! A cluster that was rendered before keeps its versions until its description names others, and remembers who left.
 
 use crate::{
-    cluster::{Cluster, Layer, Settings, options::KUBERNETES_VERSION},
-    components::removed_nodes,
-    diagnostic::{Code, Diagnostic, Report},
-    option::{self, Format, Kind, Spec},
-    order,
+    cluster::{Cluster, Layer, Settings, Spec},
+    components::{general::KUBERNETES_VERSION, removed_nodes, table},
+    diagnostic::{Code, Diagnostic},
+    kind::{Format, Kind},
     release::Version,
+    report::Report,
     text::Node,
     value,
 };
@@ -26,7 +26,7 @@ pub(crate) fn keep_versions(
     report: &mut Report,
 ) {
     let mut kept = Vec::new();
-    for spec in option::all().filter(|spec| is_version(spec)) {
+    for spec in table::all().filter(|spec| is_version(spec)) {
         let before = earlier.value(spec);
         if !cluster.layer.mentions(spec) && cluster.value(spec) != before {
             kept.push(format!("`{}: {}`", spec.key, value::flag_text(&before)));
@@ -64,7 +64,8 @@ pub(crate) fn note_removed_nodes(cluster: &mut Cluster, earlier: &Cluster) {
     names.extend(removed_nodes::node_names(earlier));
     let present = removed_nodes::node_names(cluster);
     names.retain(|name| !present.contains(name));
-    order::sort_unique(&mut names);
+    names.sort();
+    names.dedup();
     if (is_written || !names.is_empty()) && cluster.can_read(option) {
         cluster.layer.set(&option.spec, value::texts(names));
     }

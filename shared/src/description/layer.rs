@@ -2,10 +2,12 @@
 
 use super::unknown;
 use crate::{
-    cluster::Layer,
-    diagnostic::{Code, Diagnostic, Report},
-    option::{self, Scope, Spec},
+    catalogue,
+    cluster::{Layer, Scope, Spec},
+    components::table,
+    diagnostic::{Code, Diagnostic},
     path::Path,
+    report::Report,
     text::{Entry, Kind, Node},
 };
 
@@ -63,9 +65,9 @@ impl<'a> Reader<'a> {
         let key = format!("{prefix}{}", entry.key);
         let section = format!("{key}.");
         let is_one_name = !entry.key.contains('.');
-        if let Some(spec) = option::find(&key).filter(|_| is_one_name) {
+        if let Some(spec) = table::find(&key).filter(|_| is_one_name) {
             self.option(spec, entry, path);
-        } else if is_one_name && option::below(&section).next().is_some() {
+        } else if is_one_name && table::below(&section).next().is_some() {
             if self.expect_map(&entry.value, path) {
                 for entry in entry.value.entries() {
                     self.entry(entry, &section, &path.key(&entry.key));
@@ -98,7 +100,10 @@ impl<'a> Reader<'a> {
             return;
         }
         match spec.kind.read(&entry.value, path, self.report) {
-            Some(value) => self.layer.set(spec, value),
+            Some(mut value) => {
+                catalogue::coerce(spec.key, &mut value);
+                self.layer.set(spec, value);
+            }
             None => {
                 self.layer.mark_unreadable(spec);
                 self.report.mark_unreadable(path.clone());

@@ -3,20 +3,24 @@
 mod keep;
 mod layer;
 mod pin;
+mod renamed;
 mod unknown;
 
 pub(crate) use keep::{keep_versions, note_removed_nodes};
 pub(crate) use pin::MOST_PIN_BYTES;
 pub use pin::{SCHEMA_FILE, pinned, pinned_text, with_pins, with_schema};
+pub use renamed::{Successor, successor};
 
 use crate::{
-    cluster::{Cluster, Group, Layer, Node, Role, node},
-    diagnostic::{Code, Diagnostic, Report, nearest, quoted},
+    cluster::{Cluster, Group, Layer, Node, Opt, Role, node},
+    diagnostic::{Code, Diagnostic, nearest, quoted},
+    kind::{Format, Typed},
     limits,
-    option::{Format, Opt, Typed},
-    order,
     path::Path,
-    text::{self, Entry, Kind},
+    report::Report,
+    text::{
+        Entry, Kind, {self},
+    },
 };
 use layer::Reader;
 use serde_json::Value;
@@ -56,7 +60,7 @@ fn groups(written: Option<&text::Node>, report: &mut Report) -> Vec<Group> {
         let (name, layer) = (entry.key.clone(), reader.finish());
         groups.push(Group { name, layer });
     }
-    order::sort_by(&mut groups, |a, b| a.name.cmp(&b.name));
+    groups.sort_by(|a, b| a.name.cmp(&b.name));
     groups
 }
 
@@ -104,7 +108,7 @@ fn one_node(written: &text::Node, path: Path, groups: &[Group], report: &mut Rep
         report,
         is_sound: true,
     };
-    let name = fields.required(&node::NAME);
+    let name = fields.required(&node::NAME).unwrap_or_default();
     let addresses = fields.required(&node::ADDRESS);
     let role_names = fields.required(&node::ROLES);
     let roles = Role::ALL
@@ -134,7 +138,7 @@ struct Fields<'a> {
 }
 
 impl Fields<'_> {
-    fn value(&mut self, key: &str, kind: crate::option::Kind) -> Option<Value> {
+    fn value(&mut self, key: &str, kind: crate::kind::Kind) -> Option<Value> {
         let Some(written) = self.written.get(key).filter(|node| !layer::is_unset(node)) else {
             return Some(Value::Null);
         };
@@ -152,10 +156,8 @@ impl Fields<'_> {
     }
 
     fn optional<T: Typed>(&mut self, field: &Opt<T>) -> T {
-        T::from_value(
-            self.value(field.spec.key, field.spec.kind)
-                .unwrap_or_default(),
-        )
+        let value = self.value(field.spec.key, field.spec.kind);
+        value.and_then(T::read).unwrap_or_else(T::undecided)
     }
 
     fn required<T: Typed>(&mut self, field: &Opt<T>) -> T {
@@ -174,7 +176,7 @@ impl Fields<'_> {
                 .add(problem.at(path.clone()).span(start..start).help(help));
             self.give_up(path);
         }
-        T::from_value(value.unwrap_or_default())
+        value.and_then(T::read).unwrap_or_else(T::undecided)
     }
 
     fn groups(&mut self, defined: &[Group]) -> Vec<usize> {
@@ -199,7 +201,8 @@ impl Fields<'_> {
                 )),
             });
         }
-        order::sort_unique(&mut found);
+        found.sort();
+        found.dedup();
         found
     }
 }

@@ -1,11 +1,10 @@
 //! The description with every default spelt out that must never change under it: as the user wrote it, or in normal form.
 
 use crate::{
-    cluster::{Cluster, Layer, Level, Node, options::KUBERNETES_VERSION},
-    components::removed_nodes,
+    cluster::{Cluster, Layer, Level, Node, Spec},
+    components::{general::KUBERNETES_VERSION, removed_nodes, table},
     diagnostic::{Diagnostic, Edit},
     edit,
-    option::{self, Spec},
     path::Path,
     syntax::yaml,
     text, value,
@@ -29,7 +28,7 @@ pub(crate) const MOST_PIN_BYTES: usize = 2 << 20;
 
 /// What a saved description must hold to mean the same next year.
 fn pins(cluster: &Cluster) -> Vec<(Path, Value)> {
-    let options = option::all().filter(|spec| spec.pinned).map(|spec| {
+    let options = table::all().filter(|spec| spec.pinned).map(|spec| {
         let (value, _) = cluster.effective(spec, Level::Cluster);
         (Path::of(spec.key), value)
     });
@@ -79,7 +78,7 @@ pub fn pinned_text(text: &str, cluster: &Cluster) -> Result<String, Diagnostic> 
 /// Rendering this text gives the same bundle as rendering the cluster.
 pub fn pinned(cluster: &Cluster) -> String {
     let mut top = json!({});
-    for spec in option::all() {
+    for spec in table::all() {
         if spec.pinned {
             value::set(
                 &mut top,

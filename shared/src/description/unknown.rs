@@ -1,8 +1,9 @@
 //! What to tell someone whose key is no option.
 
+use super::renamed::{self, Successor};
 use crate::{
+    components::table,
     diagnostic::{Code, Diagnostic, Edit, nearest, quoted},
-    option::{self, Successor},
     path::Path,
 };
 
@@ -36,7 +37,7 @@ pub(super) fn explain(
         format!("there is no option {}", quoted(&key)),
     );
 
-    if option::find(&key).is_some() {
+    if table::find(&key).is_some() {
         let nested = name.split('.').rev().fold("…".to_owned(), |inner, part| {
             format!("{{{part}: {inner}}}")
         });
@@ -48,7 +49,7 @@ pub(super) fn explain(
     {
         return rename(unknown.help(format!("A node calls this `{field}`.")), field);
     }
-    match option::successor(&key) {
+    match renamed::successor(&key) {
         Some(Successor::Option(new)) => {
             let renamed = problem(
                 Code::RenamedOption,
@@ -71,11 +72,11 @@ pub(super) fn explain(
     }
 
     let siblings =
-        option::below(prefix).filter_map(|spec| spec.key[prefix.len()..].split('.').next());
+        table::below(prefix).filter_map(|spec| spec.key[prefix.len()..].split('.').next());
     if let Some(meant) = nearest(name, fields.iter().copied().chain(siblings)) {
         return rename(unknown.help(format!("Did you mean `{meant}`?")), meant);
     }
-    let elsewhere: Vec<String> = option::all()
+    let elsewhere: Vec<String> = table::all()
         .filter(|spec| spec.key.rsplit('.').next() == Some(name))
         .take(4)
         .map(|spec| format!("`{}`", spec.key))

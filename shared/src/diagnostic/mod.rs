@@ -1,15 +1,12 @@
 //! Problems in a description: each has a code, a place, a reason and a remedy.
 
 mod code;
-mod report;
+mod place;
 
 pub use code::Code;
-pub use report::Report;
+pub use place::{Cursor, Span, position};
 
-use crate::{
-    path::Path,
-    text::{self, Span},
-};
+use crate::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -111,7 +108,7 @@ impl Diagnostic {
     /// Fills in the line and column from the span.
     pub fn positioned_in(mut self, text: &str) -> Self {
         if let Some(span) = &self.span {
-            let (line, column) = text::position(text, span.start);
+            let (line, column) = position(text, span.start);
             (self.line, self.column) = (Some(line), Some(column));
         }
         self

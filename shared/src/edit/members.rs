@@ -1,7 +1,7 @@
 //! Puts members into a list or a map, and takes them out, around the comments that stand between them.
 
 use super::source::{Source, Splice};
-use crate::text::{Node, Span};
+use crate::{diagnostic::Span, text::Node};
 use serde_json::{Value, json};
 
 pub(super) struct Members<'a> {

@@ -17,7 +17,9 @@ pub use target::value_of;
 use crate::{
     diagnostic::{Code, Diagnostic, Edit},
     path::Path,
-    text::{self, Node},
+    text::{
+        Node, {self},
+    },
 };
 use source::Source;
 

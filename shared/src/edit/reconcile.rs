@@ -6,9 +6,10 @@ use super::{
     value_of,
 };
 use crate::{
+    diagnostic::Span,
     path::{Path, Segment},
     syntax::yaml,
-    text::{Entry, Kind, Node, Span},
+    text::{Entry, Kind, Node},
 };
 use serde_json::{Map, Value, json};
 use std::collections::BTreeSet;

@@ -1,10 +1,5 @@
 //! The layout of a text: lines, columns and punctuation, which the parser's tree leaves out.
-
-use crate::{
-    order,
-    syntax::yaml,
-    text::{Node, Span},
-};
+use crate::{diagnostic::Span, syntax::yaml, text::Node};
 use serde_json::Value;
 
 /// Text to put in the place of a span.
@@ -12,7 +7,7 @@ pub(super) type Splice = (Span, String);
 
 /// Splices at one offset go in in the order given.
 pub(super) fn spliced(text: &str, mut splices: Vec<Splice>) -> String {
-    order::sort_by_key(&mut splices, |(span, _)| (span.start, span.end));
+    splices.sort_by_key(|(span, _)| (span.start, span.end));
     let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
     for (span, new) in splices {
         // One that overlaps the last is left for the next pass.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::{path::Segment, text::Node};
+use crate::{diagnostic, path::Segment, text::Node};
 use proptest::{prelude::*, sample::Index};
 use serde_json::{Value, json};
 
@@ -271,7 +271,7 @@ nodes:
 /// Each value's path, and the lines on which it stands.
 fn lines_of_values(text: &str) -> Vec<(Path, std::ops::RangeInclusive<usize>)> {
     let root = text::parse(text).unwrap();
-    let line = |offset| text::position(text, offset).0;
+    let line = |offset| diagnostic::position(text, offset).0;
     let mut all = Vec::new();
     paths(&root, &Path::root(), &mut all);
     let extent = |path: Path| {

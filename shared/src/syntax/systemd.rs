@@ -1,6 +1,4 @@
 //! Unit files. systemd quotes differently in each kind of setting, so each kind has a type.
-
-use crate::order;
 use std::fmt::Write;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,7 +60,7 @@ impl Unit {
 
     pub fn write(&self) -> String {
         let mut settings: Vec<_> = self.settings.iter().collect();
-        order::sort_by_key(&mut settings, |(section, ..)| *section);
+        settings.sort_by_key(|(section, ..)| *section);
         let mut out = String::new();
         for section in settings.chunk_by(|a, b| a.0 == b.0) {
             let gap = if out.is_empty() { "" } else { "\n" };

@@ -14,3 +14,8 @@ pub fn row<S: AsRef<str>>(fields: impl IntoIterator<Item = S>) -> String {
     out.pop();
     out + "\n"
 }
+
+pub fn fields(row: &str) -> impl Iterator<Item = &str> {
+    row.split('\t')
+        .map(|field| if field == "-" { "" } else { field })
+}

@@ -1,46 +1,22 @@
 //! TOML, for containerd.
 
-use serde_json::{Map, Value};
-use toml_writer::{ToTomlKey, ToTomlValue};
+use serde_json::Value;
 
 pub fn document(value: &Value) -> String {
-    let mut out = String::new();
-    if let Value::Object(entries) = value {
-        table(&mut out, "", entries);
-    }
-    out
+    let mut value = value.clone();
+    leave_out_nulls(&mut value);
+    // TOML has a form for all else that a map of JSON can hold.
+    toml::to_string(&value).unwrap_or_default()
 }
 
-fn table(out: &mut String, name: &str, entries: &Map<String, Value>) {
-    let values: Vec<String> = pairs(entries.iter().filter(|(_, value)| !value.is_object()));
-    if !name.is_empty() && (!values.is_empty() || entries.is_empty()) {
-        out.push_str(&format!("\n[{name}]\n"));
+fn leave_out_nulls(value: &mut Value) {
+    let keeps = |inner: &mut Value| {
+        leave_out_nulls(inner);
+        !inner.is_null()
+    };
+    match value {
+        Value::Array(items) => items.retain_mut(keeps),
+        Value::Object(entries) => entries.retain(|_, inner| keeps(inner)),
+        _ => {}
     }
-    out.extend(values.into_iter().map(|pair| pair + "\n"));
-    for (key, value) in entries {
-        if let Value::Object(entries) = value {
-            let dot = if name.is_empty() { "" } else { "." };
-            table(out, &format!("{name}{dot}{}", key.to_toml_key()), entries);
-        }
-    }
-}
-
-fn pairs<'a>(entries: impl Iterator<Item = (&'a String, &'a Value)>) -> Vec<String> {
-    entries
-        .filter_map(|(key, value)| Some(format!("{} = {}", key.to_toml_key(), inline(value)?)))
-        .collect()
-}
-
-/// TOML has no null: such a value is left unset.
-fn inline(value: &Value) -> Option<String> {
-    Some(match value {
-        Value::Null => return None,
-        Value::String(text) => text.to_toml_value(),
-        Value::Array(items) => {
-            let items: Vec<String> = items.iter().filter_map(inline).collect();
-            format!("[{}]", items.join(", "))
-        }
-        Value::Object(entries) => format!("{{ {} }}", pairs(entries.iter()).join(", ")),
-        Value::Bool(_) | Value::Number(_) => value.to_string(),
-    })
 }

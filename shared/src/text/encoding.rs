@@ -28,7 +28,7 @@ fn utf8(bytes: &[u8]) -> Result<String, Diagnostic> {
     String::from_utf8(bytes.to_vec()).map_err(|error| {
         let valid = error.utf8_error().valid_up_to();
         let before = String::from_utf8_lossy(&bytes[..valid]);
-        let (line, column) = super::position(&before, valid);
+        let (line, column) = crate::diagnostic::position(&before, valid);
         Diagnostic {
             line: Some(line),
             column: Some(column),

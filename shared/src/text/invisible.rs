@@ -1,6 +1,6 @@
 //! Characters that come along from web pages and chats. An editor shows them as a space, or not at all.
 
-use super::Span;
+use crate::diagnostic::Span;
 
 pub const ADVICE: &str =
     "Retype that place: the character came from a web page or a word processor.";

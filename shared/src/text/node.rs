@@ -1,8 +1,10 @@
-use crate::path::{Path, Segment};
+use crate::{
+    diagnostic::Span,
+    path::{Path, Segment},
+};
 use serde_json::Value;
 
 /// Byte offsets into the text.
-pub type Span = std::ops::Range<usize>;
 
 /// A value as written. Scalars stay text until an option says what they are, so `1.30` is never 1.3.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,10 +1,11 @@
 //! YAML (and so JSON) to [`Node`]s, with aliases and merge keys expanded within the limits.
 
-use super::{Entry, Kind, Node, Span, encoding::too_large, invisible, json_comment};
+use super::{Entry, Kind, Node, encoding::too_large, invisible, json_comment};
 use crate::{
-    diagnostic::{Code, Diagnostic},
-    limits::{self, Room},
-    order,
+    diagnostic::{Code, Diagnostic, Span},
+    limits::{
+        Room, {self},
+    },
 };
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +15,7 @@ pub fn parse(text: &str) -> Result<Node, Diagnostic> {
     parse_within(text, Room::DESCRIPTION)
 }
 
-pub(crate) fn parse_within(text: &str, room: Room) -> Result<Node, Diagnostic> {
+pub fn parse_within(text: &str, room: Room) -> Result<Node, Diagnostic> {
     let mut documents = parse_all_within(text, room)?.into_iter();
     let first = documents.next().unwrap_or(Node {
         span: 0..0,
@@ -218,7 +219,8 @@ impl<'a> Reader<'a> {
         }
         self.refuse_repeats(&entries)?;
         if !merged.is_empty() {
-            let mut seen: BTreeSet<String> = order::filled(entries.iter().map(|e| e.key.clone()));
+            let mut seen: BTreeSet<String> =
+                FromIterator::from_iter(entries.iter().map(|e| e.key.clone()));
             entries.extend(merged.into_iter().filter(|e| seen.insert(e.key.clone())));
         }
         entries.shrink_to_fit();
@@ -230,7 +232,7 @@ impl<'a> Reader<'a> {
         let mut seen = BTreeMap::new();
         for Entry { key, key_span, .. } in entries {
             if let Some(first) = seen.insert(key, key_span.start) {
-                let (line, _) = super::position(self.text, first);
+                let (line, _) = crate::diagnostic::position(self.text, first);
                 let message = format!("`{key}` is repeated: it is already set on line {line}");
                 return Err(Diagnostic::error(Code::DuplicateKey, message)
                     .span(key_span.clone())

@@ -2,12 +2,11 @@
 //! `UPDATE_EXPECT=1 cargo test --test core generated` writes them; otherwise they are checked.
 
 use expect_test::expect_file;
-use kubeloom_shared::{
-    bundle,
-    cluster::node,
+use lifecycle::bundle;
+use shared::{
+    cluster::{Scope, Spec, node},
     diagnostic::Code,
     examples,
-    option::{self, Scope, Spec},
 };
 use std::{collections::BTreeMap, fmt::Write};
 
@@ -76,7 +75,10 @@ cluster. **S** marks a sensitive option, which runs code, grants access or redir
             spec.help
         )
     }));
-    for section in option::sections().filter(|section| !section.options.is_empty()) {
+    for section in shared::components::ALL
+        .iter()
+        .filter(|section| !section.options.is_empty())
+    {
         write!(
             page,
             "\n## {}\n\n| Option | Type | Default | Becomes | Meaning |\n|---|---|---|---|---|\n",

@@ -1,7 +1,7 @@
 //! Input as people save and type it gives the same bundle as the clean form, or names the cause.
 
 use crate::support::*;
-use kubeloom_shared::text;
+use shared::text;
 
 #[track_caller]
 fn same(typed: &str, clean: &str) {
@@ -224,7 +224,7 @@ fn a_comment_in_json_is_refused_on_its_line() {
 
 #[test]
 fn two_slashes_in_a_value_are_no_comment() {
-    let written = |value| kubeloom_shared::syntax::yaml::inline(&serde_json::json!({"a b": value}));
+    let written = |value| shared::syntax::yaml::inline(&serde_json::json!({"a b": value}));
     for (yaml, value) in [
         ("{\"a b\": \"x // y\"}".to_owned(), "x // y"),
         ("{a b: //srv}".to_owned(), "//srv"),
@@ -326,6 +326,6 @@ fn a_description_that_its_pins_would_take_past_the_limit_is_refused() {
             "x".repeat(length)
         ))
     };
-    let room = kubeloom_shared::limits::DESCRIPTION_BYTES - text(0).len();
+    let room = shared::limits::DESCRIPTION_BYTES - text(0).len();
     expect(&text(room), "error too-large", "pinned");
 }

@@ -1,9 +1,9 @@
 use crate::support::*;
-use kubeloom_shared::{
+use serde_json::json;
+use shared::{
     cluster::{Level, Origin, Settings},
     components::{kubelet, proxy},
 };
-use serde_json::json;
 
 #[test]
 fn the_highest_layer_wins_maps_merge_and_lists_replace() {

@@ -1,16 +1,15 @@
 //! The core, tested from text to files. One binary, because each costs a link.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod contract;
 mod generated;
 mod input;
 mod layers;
 mod meaning;
-mod pki;
-mod plan;
 mod refusals;
 mod rendering;
 mod secrets;
-mod ssh;
+mod structure;
 mod support;
 mod table;
 mod upstream;

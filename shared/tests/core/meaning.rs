@@ -1,7 +1,7 @@
 //! A value reaches its program as it was meant, or a problem says why it cannot.
 
 use crate::support::*;
-use kubeloom_shared::{analyse, description, option};
+use shared::{analyse, components::table, description};
 
 const OIDC: &str = "apiserver: {oidc: {issuerUrl: 'https://id.example.net', clientId: k8s}}";
 
@@ -44,9 +44,9 @@ fn an_option_that_nothing_there_reads_gets_a_warning() {
 
 #[test]
 fn an_option_that_is_called_ineffective_changes_no_file_of_that_host() {
-    use option::Kind;
+    use shared::kind::Kind;
     let mut idle = 0;
-    for spec in option::all() {
+    for spec in table::all() {
         let value = match spec.kind {
             Kind::CREDENTIAL | Kind::FOLDER => "/srv/other",
             Kind::PORT => "7001",
@@ -74,8 +74,8 @@ fn an_option_that_is_called_ineffective_changes_no_file_of_that_host() {
                 .iter()
                 .any(|problem| problem.message.contains("does nothing here"))
             {
-                let of_x = |cluster: &kubeloom_shared::cluster::Cluster| {
-                    kubeloom_shared::bundle::host_files(cluster.host("x").unwrap())
+                let of_x = |cluster: &shared::cluster::Cluster| {
+                    shared::render::host_files(cluster.host("x").unwrap())
                 };
                 assert!(
                     of_x(&analysis.cluster.unwrap()) == of_x(&cluster(&text(&node))),

@@ -1,7 +1,7 @@
 //! What would not start is refused, with the place and the fix. What would start is not.
 
 use crate::support::*;
-use kubeloom_shared::{analyse, edit};
+use shared::{analyse, edit};
 
 #[test]
 fn options_at_fault() {

@@ -1,8 +1,8 @@
 //! What hosts get, where a wrong value would fail late and quietly. The lab boots the rest.
 
 use crate::support::*;
-use kubeloom_shared::examples;
 use serde_json::json;
+use shared::examples;
 
 #[track_caller]
 fn has(text: &str, part: &str) {

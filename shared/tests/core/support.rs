@@ -1,6 +1,5 @@
-use kubeloom_shared::{
-    Analysis, Context, analyse, analyse_in, bundle, cluster::Cluster, diagnostic::Diagnostic,
-};
+use lifecycle::bundle;
+use shared::{Analysis, Context, analyse, analyse_in, cluster::Cluster, diagnostic::Diagnostic};
 use std::collections::BTreeMap;
 
 pub const NODES: &str = "nodes:

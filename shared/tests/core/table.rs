@@ -1,20 +1,16 @@
 //! The option table, and the JSON Schema that is made from it.
 
 use crate::support::*;
-use kubeloom_shared::{
-    examples,
-    option::{self, Fallback},
-    schema,
-};
+use shared::{cluster::Fallback, components::table, examples, schema};
 
 #[test]
 fn every_option_is_declared_once_with_help_and_a_valid_default() {
     let mut keys = std::collections::BTreeSet::new();
-    for spec in option::all() {
+    for spec in table::all() {
         assert!(keys.insert(spec.key), "{}", spec.key);
         assert!(spec.help.ends_with('.'), "{}", spec.key);
         assert!(
-            option::below(&format!("{}.", spec.key)).next().is_none(),
+            table::below(&format!("{}.", spec.key)).next().is_none(),
             "{}",
             spec.key
         );
@@ -46,5 +42,17 @@ fn the_schema_takes_the_examples_and_finds_mistakes() {
         ),
     ] {
         assert!(!validator.is_valid(&yaml(&text)), "{text}");
+    }
+}
+
+#[test]
+fn the_catalogues_advice_names_options_that_exist() {
+    let quoted = include_str!("../../catalogue/notes.txt")
+        .split('`')
+        .skip(1)
+        .step_by(2);
+    for key in quoted.filter(|word| word.contains('.') && !word.starts_with('-')) {
+        let is_section = table::below(&format!("{key}.")).next().is_some();
+        assert!(is_section || table::find(key).is_some(), "{key}");
     }
 }

@@ -283,7 +283,7 @@ fn containerd_settings_that_would_stop_it_are_refused() {
         let text = with(&format!(
             "kubernetesVersion: 1.35\ncontainerd: {{version: {version}, extraConfig: {config}}}"
         ));
-        let problems = kubeloom_shared::analyse(&text).diagnostics;
+        let problems = shared::analyse(&text).diagnostics;
         let [problem] = &problems[..] else {
             panic!("{settings}: {problems:?}")
         };

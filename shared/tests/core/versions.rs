@@ -1,7 +1,8 @@
 //! Which versions a cluster gets, keeps, is warned of and may move to.
 
 use crate::support::*;
-use kubeloom_shared::{Context, analyse_in, description::pinned, plan::refusals};
+use lifecycle::plan::refusals;
+use shared::{Context, analyse_in, description::pinned};
 
 /// What format 1 gave a description that named no version.
 const FORMAT_1: &str = "kubernetesVersion: 1.34.3

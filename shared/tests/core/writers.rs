@@ -1,8 +1,8 @@
 //! Each writer's output, on generated values, read back by a program that shares no code with it.
 
-use kubeloom_shared::{syntax, text};
 use proptest::{prelude::*, strategy::ValueTree, test_runner::TestRunner};
 use serde_json::{Value, json};
+use shared::{syntax, text};
 use std::process::Command;
 
 fn awkward_text() -> impl Strategy<Value = String> {

@@ -1,13 +1,14 @@
 //! etcd's flags and gates. Its help gives no types, so each flag is tried with values that tell them apart.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::{Result, ensure};
 use regex_lite::Regex;
 
-use crate::sandbox;
-use crate::store::{Table, Tables, facts};
+use crate::{
+    sandbox,
+    store::{Table, Tables, facts},
+};
 
 pub fn measure(bin: &Path) -> Result<Tables> {
     let help = sandbox::run(bin, "etcd", &["--help"])?;

@@ -1,13 +1,17 @@
 //! Kubernetes' feature gates: their stages, defaults, locks and dependencies.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use anyhow::{Result, ensure};
 use regex_lite::Regex;
 
-use crate::sandbox;
-use crate::store::{Table, facts};
+use crate::{
+    sandbox,
+    store::{Table, facts},
+};
 
 /// The help omits stable and deprecated gates, but a running scheduler's metrics list them all.
 const METRICS: &str = "

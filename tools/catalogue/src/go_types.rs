@@ -2,8 +2,7 @@
 //! The layout is that of Go's `internal/abi/type.go` on 64-bit machines.
 
 use anyhow::{Context, Result, bail};
-use elf::ElfBytes;
-use elf::endian::LittleEndian;
+use elf::{ElfBytes, endian::LittleEndian};
 use memchr::memmem;
 
 use crate::store::Table;

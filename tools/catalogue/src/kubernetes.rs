@@ -1,14 +1,15 @@
 //! What the programs of one Kubernetes release say about themselves.
 
-use std::fs;
-use std::path::Path;
+use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use memchr::memmem;
 use regex_lite::Regex;
 
-use crate::store::{Table, Tables, facts};
-use crate::{gates, go_types, sandbox};
+use crate::{
+    gates, go_types, sandbox,
+    store::{Table, Tables, facts},
+};
 
 const PROGRAMS: [&str; 5] = [
     "kube-apiserver",

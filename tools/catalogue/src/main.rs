@@ -7,8 +7,7 @@ mod kubernetes;
 mod sandbox;
 mod store;
 
-use std::path::Path;
-use std::{env, fs};
+use std::{env, fs, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 

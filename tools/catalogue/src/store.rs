@@ -1,9 +1,6 @@
 //! The catalogue's files. A row is a name, the releases for which it holds, and the facts.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::str::FromStr;
-use std::{fmt, fs};
+use std::{collections::BTreeMap, fmt, fs, path::Path, str::FromStr};
 
 use anyhow::{Context, Result};
 

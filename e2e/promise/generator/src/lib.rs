@@ -9,8 +9,9 @@ pub use values::{Sampler, Versions};
 
 use serde_json::{Value, json};
 use shared::{
-    option::{self, Scope, Spec},
-    value,
+    cluster::{Scope, Spec},
+    components::table,
+    kind, value,
 };
 
 /// Options that the trials cannot follow: they pick the programs, or switch the checks off.
@@ -42,8 +43,7 @@ fn needs_others(spec: &Spec) -> bool {
         "issuerUrl",
         "clientId",
     ];
-    spec.kind == option::Kind::CREDENTIAL
-        || ELSEWHERE.iter().any(|ending| spec.key.ends_with(ending))
+    spec.kind == kind::Kind::CREDENTIAL || ELSEWHERE.iter().any(|ending| spec.key.ends_with(ending))
 }
 
 fn draw(seed: u64, versions: Versions, is_bootable: bool) -> Value {
@@ -55,7 +55,7 @@ fn draw(seed: u64, versions: Versions, is_bootable: bool) -> Value {
             || spec.key == "kubelet.allowCgroupV1"
             || is_bootable && needs_others(spec)
     };
-    let options: Vec<&Spec> = option::all().filter(|spec| !is_barred(spec)).collect();
+    let options: Vec<&Spec> = table::all().filter(|spec| !is_barred(spec)).collect();
     let passed_on: Vec<&Spec> = options
         .iter()
         .copied()

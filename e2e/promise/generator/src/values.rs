@@ -3,8 +3,11 @@
 use crate::{Dice, extras};
 use serde_json::{Value, json};
 use shared::{
-    catalogue::{self, Table, View},
-    option::{Format, Kind, Spec},
+    catalogue::{
+        Table, View, {self},
+    },
+    cluster::Spec,
+    kind::{Format, Kind},
     release::Version,
 };
 

@@ -2,17 +2,23 @@
 #![cfg(test)]
 
 use kubeloom_generator::{Sampler, Versions, generate, is_accepted, with_option};
+use lifecycle::{
+    bundle,
+    lock::Lock,
+    pki,
+    pki::Secrets,
+    plan::{self, Running},
+};
 use serde_json::{Value, json};
 use shared::{
     analyse,
-    artifact::Artifacts,
-    bundle,
     catalogue::{Kind, Table, View, below},
-    cluster::{Settings, options::KUBERNETES_VERSION},
-    components::etcd,
-    option, pki,
+    cluster::{Cluster, Settings},
+    components,
+    components::{etcd, general::KUBERNETES_VERSION, table},
     release::{DEFAULT_ETCD, DEFAULT_KUBERNETES, RELEASES},
 };
+use std::collections::{BTreeMap, BTreeSet};
 
 const DEFAULTS: Versions = Versions {
     kubernetes: DEFAULT_KUBERNETES,
@@ -59,7 +65,7 @@ fn output(description: &Value, key: &str) -> Option<Vec<String>> {
             seed: [7; 32],
         };
         files.extend(
-            pki::issue(cluster, &Default::default(), None, entropy)
+            bundle::keys_and_lock(cluster, &Default::default(), &Default::default(), entropy)
                 .unwrap()
                 .files,
         );
@@ -67,7 +73,7 @@ fn output(description: &Value, key: &str) -> Option<Vec<String>> {
     files.retain(|file| ![bundle::DESCRIPTION, bundle::LOCK].contains(&file.path.as_str()));
     let requests = cluster
         .hosts()
-        .map(|host| format!("{:?}", Artifacts::of(host).requests));
+        .map(|host| format!("{:?}", components::artifacts(host).requests));
     Some(
         files
             .into_iter()
@@ -82,8 +88,8 @@ fn changing_any_option_changes_the_output() {
     let bases = bases();
     assert!(bases.iter().all(is_accepted));
     let mut sampler = Sampler::new(1, DEFAULTS);
-    let options: Vec<_> = option::all().collect();
-    let mut changes_it = |spec: &option::Spec| {
+    let options: Vec<_> = table::all().collect();
+    let mut changes_it = |spec: &shared::cluster::Spec| {
         bases.iter().cycle().take(120).any(|base| {
             with_option(base, "", spec, &options, &mut sampler).is_some_and(|changed| {
                 // Where its neighbours had to come too, they stay, unless they cannot do without it.
@@ -94,8 +100,94 @@ fn changing_any_option_changes_the_output() {
             })
         })
     };
-    let idle = option::all().filter(|spec| !NO_OUTPUT.contains(&spec.key) && !changes_it(spec));
+    let idle = table::all().filter(|spec| !NO_OUTPUT.contains(&spec.key) && !changes_it(spec));
     assert_eq!(idle.map(|spec| spec.key).collect::<Vec<_>>(), [""; 0]);
+}
+
+/// By host and path there, what the installer would put in place, with the keys that follow `secrets`.
+fn installed(cluster: &Cluster, secrets: &Secrets) -> BTreeMap<(String, String), String> {
+    let keys = secrets
+        .iter()
+        .map(|(path, text)| (format!("secrets/{path}"), text.clone()));
+    let files: BTreeMap<String, String> = bundle::files(cluster)
+        .map(|file| (file.path, file.contents))
+        .chain(keys)
+        .collect();
+    let mut all = BTreeMap::new();
+    for name in cluster.nodes.iter().map(|node| &node.name) {
+        let mut add = |path: &str, text: &str| {
+            all.entry((name.clone(), path.to_owned()))
+                .or_insert_with(String::new)
+                .push_str(text)
+        };
+        add(
+            "/etc/kubeloom/firewall.nft",
+            &files[&format!("nodes/{name}/firewall.nft")],
+        );
+        for row in files[&format!("nodes/{name}/install.tsv")].lines() {
+            match row.split('\t').collect::<Vec<_>>()[..] {
+                ["file", path, mode, owner, source, ..] => {
+                    add(path, &format!("{mode} {owner} {:?}", files.get(source)))
+                }
+                ["binary", path, version, ..] => add(path, version),
+                ["hosts", ..] => add("/etc/hosts", row),
+                _ => {}
+            }
+        }
+    }
+    all
+}
+
+#[test]
+fn for_every_option_the_plan_names_exactly_the_files_that_differ() {
+    let entropy = |seed| pki::Entropy {
+        now: 1_800_000_000,
+        seed: [seed; 32],
+    };
+    let starts = bases().map(|base| {
+        let cluster = analyse(&base.to_string()).cluster.unwrap();
+        let secrets = pki::issue(&cluster, &Secrets::new(), None, entropy(1)).unwrap();
+        let mut issued =
+            bundle::keys_and_lock(&cluster, &secrets, &Default::default(), entropy(1)).unwrap();
+        let lock = Lock::read(&issued.files.pop().unwrap().contents).unwrap();
+        (base, installed(&cluster, &secrets), cluster, secrets, lock)
+    });
+    let (mut sampler, options) = (Sampler::new(2, DEFAULTS), Vec::from_iter(table::all()));
+    let mut with_changes = 0;
+    for spec in &options {
+        let changes = starts.iter().cycle().take(30).filter_map(|start| {
+            Some((
+                start,
+                with_option(&start.0, "", spec, &options, &mut sampler)?,
+            ))
+        });
+        // Each start in turn, until the option shows on a host.
+        for ((_, before, old, secrets, lock), changed) in changes.take(3) {
+            let new = analyse(&changed.to_string()).cluster.unwrap();
+            let issued = pki::issue(&new, secrets, Some(&lock.authorities), entropy(2)).unwrap();
+            let after = installed(&new, &issued);
+            let differ: BTreeSet<_> = before
+                .keys()
+                .chain(after.keys())
+                .filter(|key| before.get(key) != after.get(key))
+                .cloned()
+                .collect();
+            let mut running = Running::new(old, Some(lock), Box::new(|_| None));
+            let named =
+                plan::changes(&mut running, &new, &pki::replaced(secrets, &issued)).into_iter();
+            let named = named.flat_map(|node| {
+                node.files
+                    .into_iter()
+                    .map(move |path| (node.name.clone(), path))
+            });
+            assert_eq!(BTreeSet::from_iter(named), differ, "{}", spec.key);
+            if !differ.is_empty() {
+                with_changes += 1;
+                break;
+            }
+        }
+    }
+    assert!(with_changes * 10 > options.len() * 8, "{with_changes}");
 }
 
 fn assert_current(view: View, name: &str) {
@@ -132,7 +224,7 @@ fn kubeloom_writes_no_deprecated_or_unknown_flag_or_field_for_any_release() {
             description["etcd"]["version"] = (*etcd).into();
             let cluster = analyse(&description.to_string()).cluster.unwrap();
             for host in cluster.hosts() {
-                let artifacts = Artifacts::of(host);
+                let artifacts = components::artifacts(host);
                 let view = |name: &str| {
                     let version = if name == "etcd" {
                         &etcd::VERSION

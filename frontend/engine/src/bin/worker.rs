@@ -2,17 +2,13 @@
 
 use engine::{Engine, bundles, imports, task::Task};
 use js_sys::{Array, Uint8Array};
+use lifecycle::pki::Entropy;
 use serde::Serialize;
-use shared::pki::Entropy;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
 thread_local! {
-    static ENGINE: RefCell<Engine> = {
-        let mut engine = Engine::default();
-        engine.add_static_files(bundles::static_files());
-        RefCell::new(engine)
-    };
+    static ENGINE: RefCell<Engine> = RefCell::default();
 }
 
 /// Gives the task's result, then any file that it made.
@@ -32,7 +28,6 @@ pub fn work(
     };
     match postcard::from_bytes(request).map_err(garbled)? {
         Task::Run(job) => answer(Ok(ENGINE.with_borrow_mut(|engine| engine.run(job)))),
-        Task::StaticFiles => answer(Ok(bundles::static_files())),
         Task::ReadRows(rows) => answer(imports::read_rows(&rows)),
         Task::Inspect => answer(bundles::inspect(first)),
         Task::Plan {

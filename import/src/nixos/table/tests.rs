@@ -1,5 +1,5 @@
 use super::*;
-use shared::{option, value::joined};
+use shared::{components::table, value::joined};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/from-nixos.md");
 const MARK: &str = "<!-- The rest is written from import/src/nixos/table.rs. -->\n";
@@ -55,7 +55,7 @@ fn every_counterpart_is_an_option() {
     for name in options() {
         match fate(&name) {
             Some(Becomes(key, _) | ByHand(key, _)) => {
-                assert!(key == ROLES || option::find(key).is_some(), "{name}: {key}")
+                assert!(key == ROLES || table::find(key).is_some(), "{name}: {key}")
             }
             Some(Implied(_) | Needless(_) | OfHost(_)) => {}
             None => panic!("{name} has no namesake"),

@@ -6,8 +6,11 @@ use super::{
     names::{API, Name},
 };
 use crate::{
-    catalogue::{self, Scalar, View},
-    diagnostic::{Code, Diagnostic, Report, quoted},
+    catalogue::{
+        Scalar, View, {self},
+    },
+    diagnostic::{Code, Diagnostic, quoted},
+    report::Report,
 };
 
 const STAGES: [&str; 4] = ["api/all", "api/ga", "api/beta", "api/alpha"];

@@ -7,8 +7,9 @@ use super::{
 };
 use crate::{
     catalogue::{Kind, Scalar, View, below},
-    diagnostic::{Code, Diagnostic, Report, quoted},
+    diagnostic::{Code, Diagnostic, quoted},
     path::{Path, Segment},
+    report::Report,
     value::flag_text,
 };
 use serde_json::Value;

@@ -10,9 +10,10 @@ use crate::{
         Kind, Scalar, Table, View, number,
         rules::{Demand, Rule},
     },
-    diagnostic::{Code, Diagnostic, Report, nearest, quoted},
+    diagnostic::{Code, Diagnostic, nearest, quoted},
     path::Path,
     release::Version,
+    report::Report,
     value::joined,
 };
 use std::collections::BTreeMap;

@@ -7,8 +7,9 @@ use super::{
 };
 use crate::{
     catalogue::{Kind, Row, Scalar},
-    diagnostic::{Code, Diagnostic, Report, quoted},
+    diagnostic::{Code, Diagnostic, quoted},
     path::Path,
+    report::Report,
 };
 
 /// A flag from `extraOpts` that the program knows, and whose values are of its type.

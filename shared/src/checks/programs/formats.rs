@@ -2,7 +2,7 @@
 
 use crate::{
     catalogue::{Scalar, float, number},
-    option::{Format, Url},
+    kind::{Format, Url},
     release::Version,
 };
 use ipnet::IpNet;

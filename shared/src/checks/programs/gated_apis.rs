@@ -6,9 +6,10 @@ use crate::{
         apiserver::NAME as APISERVER, controller_manager::NAME as CONTROLLERS,
         scheduler::NAME as SCHEDULER,
     },
-    diagnostic::{Code, Diagnostic, Report},
+    diagnostic::{Code, Diagnostic},
     path::Path,
     release::{OLDEST, RELEASES},
+    report::Report,
 };
 
 struct Wait {

@@ -3,8 +3,9 @@
 use super::names::{GATE, Name};
 use crate::{
     catalogue::{Row, View},
-    diagnostic::{Code, Diagnostic, Report},
+    diagnostic::{Code, Diagnostic},
     path::Path,
+    report::Report,
 };
 use std::collections::BTreeMap;
 

@@ -9,9 +9,10 @@ use super::{
 use crate::{
     catalogue,
     components::kubelet,
-    diagnostic::{Code, Diagnostic, Report, quoted},
-    option::{Format, Taint},
+    diagnostic::{Code, Diagnostic, quoted},
+    kind::{Format, Taint},
     path::Path,
+    report::Report,
 };
 
 /// The flags whose options take any word, and leave the judging to the catalogue.

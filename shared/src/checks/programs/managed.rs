@@ -2,9 +2,9 @@
 
 use super::{Subject, demands::Setting, names::Name};
 use crate::{
-    cluster::Settings,
+    cluster::{Becomes, Settings},
+    components::table,
     diagnostic::{Code, Diagnostic, Severity, quoted},
-    option::{self, Becomes},
 };
 
 /// How firmly kubeloom holds a value.
@@ -74,7 +74,7 @@ fn hold(subject: &Subject, key: &str) -> (Hold, &'static str) {
     let option = own.map_or(option, |spec| spec.key);
     let (cluster, level) = subject.host.view();
     let is_set =
-        option::find(option).is_some_and(|spec| cluster.source(spec, level, None).is_some());
+        table::find(option).is_some_and(|spec| cluster.source(spec, level, None).is_some());
     match hold {
         // The scheduler has no other way to take profiles.
         _ if key == "config" && subject.program.config.is_none() => (Free, option),
@@ -154,8 +154,8 @@ mod tests {
     #[test]
     fn every_option_named_here_exists() {
         for (.., key) in HELD.iter().filter(|(.., key)| !["", "nodes"].contains(key)) {
-            let is_section = option::below(&format!("{key}.")).next().is_some();
-            assert!(is_section || option::find(key).is_some(), "{key}");
+            let is_section = table::below(&format!("{key}.")).next().is_some();
+            assert!(is_section || table::find(key).is_some(), "{key}");
         }
     }
 }

@@ -14,16 +14,20 @@ mod reach;
 mod subject;
 
 use crate::{
-    artifact::Artifacts,
-    catalogue::{self, Table},
-    cluster::{
-        Cluster, Host, Settings,
-        options::{FORCED, KUBERNETES_VERSION},
+    catalogue::{
+        Table, {self},
     },
-    components::{Component, apiserver, controller_manager, etcd, kubelet, proxy, scheduler},
-    diagnostic::{Code, Diagnostic, Report},
-    option::{Flags, Gates, Kind, Opt, Spec},
-    order, release,
+    cluster::{Cluster, Host, Opt, Settings, Spec},
+    components,
+    components::{
+        Component, apiserver, controller_manager, etcd,
+        general::{FORCED, KUBERNETES_VERSION},
+        kubelet, proxy, scheduler,
+    },
+    diagnostic::{Code, Diagnostic},
+    kind::{Flags, Gates, Kind},
+    release,
+    report::Report,
 };
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,7 +73,7 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
             .map(str::to_owned)
     };
     let forced: BTreeSet<String> =
-        order::filled(cluster.get(&FORCED).into_iter().filter_map(name_of));
+        FromIterator::from_iter(cluster.get(&FORCED).into_iter().filter_map(name_of));
     for host in representatives(cluster) {
         let runs = |program: &&Program| (program.component.runs_on)(host) && program.has_work(host);
         let programs: Vec<&Program> = PROGRAMS.iter().filter(runs).collect();
@@ -77,7 +81,7 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
             continue;
         }
         let artifacts =
-            Artifacts::of_components(host, &mut programs.iter().map(|program| program.component));
+            components::artifacts_of(host, programs.iter().map(|program| program.component));
         let mut missing = Vec::new();
         for program in programs {
             match program.overfull(host) {
@@ -154,7 +158,7 @@ fn representatives(cluster: &Cluster) -> impl Iterator<Item = Host<'_>> {
         let own: Vec<&str> = node.layer.values().map(|(key, _)| key).collect();
         let is_special = own
             .iter()
-            .filter_map(|key| crate::option::find(key))
+            .filter_map(|key| crate::components::table::find(key))
             .any(|spec| matters(&spec));
         let count = seen.entry((&node.roles, &node.groups, own)).or_insert(0);
         *count += usize::from(node.is_sound);

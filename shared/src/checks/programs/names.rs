@@ -1,7 +1,9 @@
 //! What to say of a name that a release does not have, or will soon drop.
 
 use crate::{
-    catalogue::{self, Absence, View},
+    catalogue::{
+        Absence, View, {self},
+    },
     diagnostic::{Code, Diagnostic, Edit, Severity, nearest, quoted},
     path::Path,
 };

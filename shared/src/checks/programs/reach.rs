@@ -3,8 +3,8 @@
 use super::{Subject, demands::Setting};
 use crate::{
     artifact::Protocol,
-    cluster::{Settings, options::DATA_DIR},
-    components::{apiserver, etcd, proxy},
+    cluster::Settings,
+    components::{HostExt, apiserver, etcd, general::DATA_DIR, proxy},
     diagnostic::{Code, Diagnostic},
 };
 

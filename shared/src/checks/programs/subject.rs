@@ -3,22 +3,27 @@
 use super::{
     Program, config,
     demands::{Given, Setting},
-    flags::{self, Extra},
-    gated_apis::{self, Missing},
+    flags::{
+        Extra, {self},
+    },
+    gated_apis::{
+        Missing, {self},
+    },
     gates::GateStates,
     lists, managed,
     names::{FLAG, Name},
 };
 use crate::{
     artifact::Artifacts,
-    catalogue::{self, View},
-    cluster::{Host, Settings, options::KUBERNETES_VERSION},
-    components::etcd,
-    diagnostic::{Code, Diagnostic, Report},
-    option::Becomes,
-    order,
+    catalogue::{
+        View, {self},
+    },
+    cluster::{Becomes, Host, Settings},
+    components::{etcd, general::KUBERNETES_VERSION},
+    diagnostic::{Code, Diagnostic},
     path::{Path, Segment},
     release::Version,
+    report::Report,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -146,7 +151,7 @@ impl<'a> Subject<'a> {
                 }
                 Some((row.name, setting))
             });
-        order::filled(read)
+        FromIterator::from_iter(read)
     }
 
     /// Our configuration with `extraConfig` over it.

@@ -157,7 +157,7 @@ fn addresses(host: Host, report: &mut Report) {
     let (advertised, bound) = (host.get(&ADVERTISE_ADDRESS), host.get(&BIND_ADDRESS));
     if host.is_set(&ADVERTISE_ADDRESS) {
         let path = host.path(&ADVERTISE_ADDRESS);
-        crate::checks::usable_address(advertised, &path, report);
+        vet::usable_address(advertised, &path, report);
         if advertised.is_ipv6() != host.cluster.is_ipv6_first() {
             let problem = Diagnostic::error(
                 Code::AddressFamily,

@@ -9,6 +9,8 @@ pub static COMPONENT: Component = Component {
     service: NAME,
     title: "API server",
     options: OPTIONS,
+    downloads: &[NAME],
+    phase: Phase::Apiserver,
     runs_on,
     ports: |host| {
         vec![Port::tcp(
@@ -72,13 +74,13 @@ pub(super) fn control_plane_service<'s, 'a>(
 
 fn build(host: Host, out: &mut Artifacts) {
     out.requests.extend([
-        Request::server("apiserver", host, public_names(host)),
+        Request::server("apiserver", &out.site, public_names(host)),
         Request::client("apiserver-kubelet-client", KUBELET_CLIENT),
         Request::client("apiserver-etcd-client", "kube-apiserver-etcd-client")
             .signed_by(Authority::Etcd),
         Request::client(FRONT_PROXY_CLIENT, FRONT_PROXY_CLIENT).signed_by(Authority::FrontProxy),
     ]);
-    out.fact("localApiEndpoint", url(host));
+    out.facts.local_api_endpoint = Some(url(host).to_string());
     let (mut service, program) =
         control_plane_service(out, NAME, "Kubernetes API server", "notify");
     service
@@ -132,6 +134,7 @@ fn build(host: Host, out: &mut Artifacts) {
     service.upgrades(
         &program,
         Project::Kubernetes.predecessors(&host.cluster.get(&general::KUBERNETES_VERSION)),
+        Care::Upgrade,
     );
     service.run(program, flags, &EXTRA_OPTS);
 }

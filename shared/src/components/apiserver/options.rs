@@ -58,7 +58,9 @@ service_options! {
     LAST_NODE_PORT: u16 = ("apiserver.nodePorts.last", Kind::PORT).default("32767").cluster_wide();
     /// The issuer named in service accounts' tokens. Changing it ends every token.
     SERVICE_ACCOUNT_ISSUER: String = ("apiserver.serviceAccountIssuer", Kind::LINE)
-        .default("https://kubernetes.default.svc").flag("service-account-issuer").cluster_wide();
+        .default("https://kubernetes.default.svc").flag("service-account-issuer").cluster_wide()
+        .fixed("every service account's token would end at once",
+            "Keep it. Or give `--service-account-issuer` twice in `apiserver.extraOpts`, the new one first, and list that flag in `checks.force`.");
     /// The audiences that the API accepts in a token. Unset, it accepts the issuer.
     API_AUDIENCES: Vec<String> = ("apiserver.apiAudiences", Kind::List(&Kind::LINE)).flag("api-audiences").cluster_wide();
     /// The public keys that verify service accounts' tokens.
@@ -69,7 +71,8 @@ service_options! {
         .also_used(|host| host.get(&crate::components::controller_manager::ENABLE));
     /// The EncryptionConfiguration by which Secrets are encrypted at rest.
     ENCRYPTION_CONFIG_FILE: Credential = ("apiserver.encryptionConfigFile", Kind::CREDENTIAL)
-        .issued("encryption.yaml").flag("encryption-provider-config").cluster_wide().sensitive();
+        .issued("encryption.yaml").flag("encryption-provider-config").cluster_wide().sensitive()
+        .fixed("stored Secrets are encrypted with the old key", "If the new file still holds the old key, render with `--force`.");
     /// The certificate that it serves.
     TLS_CERT_FILE: Credential = ("apiserver.tlsCertFile", Kind::CREDENTIAL).issued("apiserver.crt").flag("tls-cert-file").sensitive();
     /// That certificate's key.

@@ -1,7 +1,6 @@
 use super::{CRI, CRI_IMAGES, CRI_RUNTIME, EXTRA_CONFIG, Plugins, VERSION, config, registries};
 use crate::{
     catalogue,
-    checks::secrets,
     components::{cni, prelude::*},
     diagnostic::quoted,
 };
@@ -152,7 +151,7 @@ fn registry_settings(host: Host, report: &mut Report) {
             let remedy = format!(
                 "Write USER:PASSWORD into a file of `secrets/user/`, and name that in `containerd.registries.{server}.loginFile`."
             );
-            report.add(secrets::refusal(
+            report.add(vet::secret(
                 "a login",
                 &path.key(server).key("auth"),
                 &remedy,

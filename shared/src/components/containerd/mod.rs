@@ -8,6 +8,7 @@ pub static COMPONENT: Component = Component {
     service: NAME,
     title: "containerd",
     options: OPTIONS,
+    downloads: &["containerd containerd-shim-runc-v2 ctr", "runc"],
     runs_on: |host| host.get(&ENABLE),
     check_host: checks::host,
     build,
@@ -41,7 +42,8 @@ service_options! {
     REGISTRIES: BTreeMap<String, BTreeMap<String, Credential>> =
         ("containerd.registries", Kind::Map(Format::Registry, &registries::FILES)).sensitive();
     /// Where images and containers are stored.
-    ROOT: String = ("containerd.root", Kind::FOLDER).default("/var/lib/containerd").field("root").sensitive();
+    ROOT: String = ("containerd.root", Kind::FOLDER).default("/var/lib/containerd").field("root").sensitive()
+        .fixed(kubelet::ORPHANS, kubelet::REBOOT);
     /// The least severe messages that it logs.
     LOG_LEVEL: Option<String> = ("containerd.logLevel", Kind::Choice(&["debug", "info", "warn", "error"])).flag("log-level");
     /// More settings for config.toml, merged over kubeloom's.
@@ -77,6 +79,8 @@ fn build(host: Host, out: &mut Artifacts) {
         "runc.{arch}",
     );
     out.binary("runc", runc.checked_by_list("runc.sha256sum"));
+    out.expect(Need::Apparmor, "", NAME);
+    out.expect(Need::NoPackagedContainerd, "", NAME);
 
     let mut service = Service::new(
         out,
@@ -125,6 +129,7 @@ fn build(host: Host, out: &mut Artifacts) {
     service.upgrades(
         &program,
         Project::Containerd.predecessors(&host.get(&VERSION)),
+        Care::Drain,
     );
     service.run(program, flags, &EXTRA_OPTS);
 }

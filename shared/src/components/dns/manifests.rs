@@ -4,10 +4,12 @@ use super::{
 };
 use crate::{
     components::{
-        kubelet::{self, CONTROL_PLANE},
+        kubelet::{
+            CONTROL_PLANE, {self},
+        },
         prelude::*,
     },
-    option::Taint,
+    kind::Taint,
 };
 
 const SERVICE: &str = "kube-dns";

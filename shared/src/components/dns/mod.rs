@@ -9,6 +9,7 @@ pub static COMPONENT: Component = Component {
     service: NAME,
     title: "DNS",
     options: OPTIONS,
+    downloads: &[NAME],
     runs_on: |host| runs_on_hosts(host.cluster) && host.get(&apiserver::ENABLE),
     ports: |host| {
         let port = Port::tcp(host, &PORT, host.address(), NAME, "the cluster's DNS");
@@ -34,11 +35,13 @@ service_options! {
     /// Whether CoreDNS runs in pods, or as a service on each control plane.
     MODE: String = ("dns.mode", Kind::Choice(&["addon", "host"])).default("addon").cluster_wide();
     /// The domain under which Services have their names.
-    DOMAIN: String = ("dns.domain", Kind::NAME).default("cluster.local").cluster_wide();
+    DOMAIN: String = ("dns.domain", Kind::NAME).default("cluster.local").cluster_wide()
+        .fixed("running pods search the old domain", general::REBUILD);
     /// The Service address at which pods find it.
     CLUSTER_IP: IpAddr = ("dns.clusterIp", Kind::ADDRESS)
         .of_cluster("the tenth address of the service range, or `kubelet.clusterDns` if that lies in it", default_address)
-        .cluster_wide();
+        .cluster_wide()
+        .fixed("a Service keeps its address, and running pods have the old one", general::REBUILD);
     /// The version of CoreDNS.
     VERSION: Version = ("dns.version", Kind::VERSION).default(release::DEFAULT_COREDNS).cluster_wide().pinned();
     /// The add-on's image.
@@ -94,7 +97,7 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
     {
         for (index, address) in host.get(&kubelet::CLUSTER_DNS).into_iter().enumerate() {
             let path = host.path(&kubelet::CLUSTER_DNS).index(index);
-            if !crate::checks::is_link_local(address) && cluster.get(&ENABLE) {
+            if !vet::is_link_local(address) && cluster.get(&ENABLE) {
                 let is_fit = check_address(cluster, address, path.clone(), report);
                 if is_fit && !host.get(&kubelet::CLUSTER_DNS).contains(&own) {
                     let message = format!("pods would ask {address}, but CoreDNS answers at {own}");

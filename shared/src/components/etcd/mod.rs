@@ -10,6 +10,8 @@ pub static COMPONENT: Component = Component {
     service: NAME,
     title: "etcd",
     options: OPTIONS,
+    downloads: &["etcd etcdctl etcdutl"],
+    phase: Phase::Etcd,
     runs_on: |host| host.get(&ENABLE),
     ports,
     check_cluster,
@@ -42,7 +44,8 @@ service_options! {
     /// That certificate's key.
     KEY_FILE: Credential = ("etcd.keyFile", Kind::CREDENTIAL).issued("apiserver-etcd-client.key").sensitive().also_used(super::apiserver::runs_on);
     /// Where a member keeps its data.
-    DATA_DIR: String = ("etcd.dataDir", Kind::FOLDER).default("/var/lib/etcd").flag("data-dir").sensitive();
+    DATA_DIR: String = ("etcd.dataDir", Kind::FOLDER).default("/var/lib/etcd").flag("data-dir").sensitive()
+        .fixed("the member's data is in the old folder", "Remove the node in one change, and add it again in the next.");
     /// The port for clients.
     CLIENT_PORT: u16 = ("etcd.clientPort", Kind::PORT).default("2379");
     /// The port for the other members.
@@ -120,15 +123,11 @@ pub fn apiserver_files(host: Host) -> [Option<Credential>; 3] {
 pub(super) fn as_apiserver(host: Host, out: &mut Artifacts) {
     let etcdctl = binary(out, "etcdctl");
     out.optional_binaries.insert(etcdctl);
-    out.fact("etcdEndpoint", value::joined(servers_for(host), ","));
-    for (fact, file) in ["etcdCa", "etcdCert", "etcdKey"]
-        .into_iter()
-        .zip(apiserver_files(host))
-    {
-        if let Some(file) = file {
-            out.fact(fact, file.path_on(host, User::Kubernetes));
-        }
-    }
+    let path = |file: Credential| file.path_on(&out.site, User::Kubernetes);
+    let facts = &mut out.facts;
+    facts.etcd_endpoint = Some(value::joined(servers_for(host), ","));
+    [facts.etcd_ca, facts.etcd_cert, facts.etcd_key] =
+        apiserver_files(host).map(|file| file.map(path));
 }
 
 fn ports(host: Host) -> Vec<Port> {
@@ -290,7 +289,7 @@ fn build(host: Host, out: &mut Artifacts) {
     // etcd's gateway dials its own server with the serving certificate, so that is a client's too.
     let member = |name, more: Vec<String>| Request {
         usage: Usage::Peer,
-        ..Request::server(name, host, more).signed_by(Authority::Etcd)
+        ..Request::server(name, &out.site, more).signed_by(Authority::Etcd)
     };
     out.requests.extend([
         member(
@@ -306,18 +305,13 @@ fn build(host: Host, out: &mut Artifacts) {
     out.optional_binaries.insert(etcdutl);
     let [ca, cert, key] = admin_files(out);
     let (name, data_dir) = (&host.node.name, host.get(&DATA_DIR));
-    let facts = [
-        ("etcdName", name),
-        ("etcdDataDir", &data_dir),
-        ("etcdCa", &ca),
-        ("etcdCert", &cert),
-        ("etcdKey", &key),
-    ];
-    for (fact, value) in facts {
-        out.fact(fact, value);
-    }
-    out.fact("etcdEndpoint", local_url(host));
-    out.fact("etcdPeerUrl", peer_url(host));
+    let facts = &mut out.facts;
+    [facts.etcd_ca, facts.etcd_cert, facts.etcd_key] =
+        [&ca, &cert, &key].map(|path| Some(path.clone()));
+    facts.etcd_endpoint = Some(local_url(host).to_string());
+    facts.etcd_data_dir = Some(data_dir.clone());
+    out.fix("etcdDataDir", &data_dir);
+    out.fix("etcdPeerUrl", peer_url(host));
 
     let members_file = format!("{CONFIG_DIR}/etcd-members.tsv");
     let row = |member: Host| {
@@ -377,6 +371,10 @@ fn build(host: Host, out: &mut Artifacts) {
         .set("trusted-ca-file", service.needs_option(&CA_FILE))
         .set("client-cert-auth", true)
         .set("peer-client-cert-auth", true);
-    service.upgrades(&program, Project::Etcd.predecessors(&host.get(&VERSION)));
+    service.upgrades(
+        &program,
+        Project::Etcd.predecessors(&host.get(&VERSION)),
+        Care::Upgrade,
+    );
     service.run(program, flags, &EXTRA_OPTS);
 }

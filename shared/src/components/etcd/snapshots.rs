@@ -4,6 +4,7 @@ use crate::components::{prelude::*, system};
 pub static COMPONENT: Component = Component {
     title: "etcd snapshots",
     options: OPTIONS,
+    phase: Phase::Etcd,
     runs_on: |host| host.get(&super::ENABLE) && host.get(&ENABLE),
     build,
     ..Component::EMPTY

@@ -6,6 +6,7 @@ use crate::components::{prelude::*, system};
 pub static COMPONENT: Component = Component {
     title: "etcd upkeep",
     options: OPTIONS,
+    phase: Phase::Etcd,
     runs_on: |host| host.get(&super::ENABLE) && host.get(&DEFRAGMENT),
     build,
     ..Component::EMPTY

@@ -2,10 +2,7 @@ use super::{
     BACKEND, DOCKER, ENABLE, EXTRA_NETWORK_CONFIG, EXTRA_OPTS, IFACE, PORT, PUBLIC_IP, VERSION,
     network_config,
 };
-use crate::{
-    checks,
-    components::{cni, kubelet, prelude::*},
-};
+use crate::components::{cni, kubelet, prelude::*};
 
 /// flannel reads its keys in any case.
 fn field<'a>(object: &'a Value, name: &str) -> Option<(&'a String, &'a Value)> {
@@ -135,7 +132,7 @@ pub fn host(host: Host, report: &mut Report) {
 fn public_address(host: Host, report: &mut Report) {
     let path = host.path(&PUBLIC_IP);
     if let Some(address) = host.get(&PUBLIC_IP) {
-        checks::usable_address(address, &path, report);
+        vet::usable_address(address, &path, report);
         if address.is_ipv6() {
             let problem = Diagnostic::error(
                 Code::AddressFamily,

@@ -9,12 +9,14 @@ pub static COMPONENT: Component = Component {
     service: NAME,
     title: "flannel",
     options: OPTIONS,
+    downloads: &["flanneld", "flannel"],
     runs_on: |host| host.get(&ENABLE),
     ports,
     check_cluster: checks::cluster,
     check_host: checks::host,
     build,
     common,
+    ..Component::EMPTY
 };
 
 const NAME: &str = "flannel";
@@ -55,10 +57,7 @@ service_options! {
 pub(super) fn plugin_download(host: Host) -> Download {
     let version = host.get(&PLUGIN_VERSION);
     // The tag has a suffix that the archive's name lacks.
-    let bare = Version {
-        suffix: String::new(),
-        ..version.clone()
-    };
+    let bare = version.bare();
     Download::github(
         "flannel-io/cni-plugin",
         &version,

@@ -1,8 +1,5 @@
 use super::{options::*, static_pods, uses_containerd};
-use crate::{
-    checks,
-    components::{containerd, controller_manager, prelude::*},
-};
+use crate::components::{containerd, controller_manager, prelude::*};
 
 pub fn host(host: Host, report: &mut Report) {
     runtime(host, report);
@@ -77,9 +74,9 @@ fn taints(host: Host, report: &mut Report) {
 fn addresses(host: Host, report: &mut Report) {
     if host.is_set(&NODE_IP) {
         let (addresses, path) = (host.get(&NODE_IP), host.path(&NODE_IP));
-        checks::one_of_each_family(addresses.iter().map(IpAddr::is_ipv6), &path, report);
+        vet::one_of_each_family(addresses.iter().map(IpAddr::is_ipv6), &path, report);
         for (index, address) in addresses.into_iter().enumerate() {
-            checks::usable_address(address, &path.index(index), report);
+            vet::usable_address(address, &path.index(index), report);
         }
     }
     if host.get(&ADDRESS).is_loopback() {

@@ -1,7 +1,7 @@
 //! What the kubelet's settings expect of a host: generated where a bundle can bring it, and checked where not.
 
 use super::{NAME, options::*};
-use crate::{catalogue, components::prelude::*, option::Flags};
+use crate::{catalogue, components::prelude::*, kind::Flags};
 
 /// The kubelet wants exactly these.
 const KERNEL_SETTINGS: [(&str, u32); 6] = [
@@ -83,8 +83,10 @@ pub(super) fn prepare(host: Host, settings: &Effective, service: &mut Service) {
     shutdown(settings, out);
     out.programs
         .insert(Program::new("mount", "mount", "util-linux"));
-    let refuses_swap = settings.switch("failSwapOn", "fail-swap-on") != Some(false);
-    out.fact("swap", if refuses_swap { "refuse" } else { "allow" });
+    if settings.switch("failSwapOn", "fail-swap-on") != Some(false) {
+        out.expect(Need::NoSwap, "", NAME);
+    }
+    out.expect(Need::NameServer, "", NAME);
     let ids = settings.config["userNamespaces"]["idsPerPod"]
         .as_u64()
         .unwrap_or(65536);
@@ -98,22 +100,25 @@ fn kernel(settings: &Effective, out: &mut Artifacts) {
         "/etc/sysctl.d/10-kubernetes.conf",
         Body::Text(INOTIFY_LIMITS.to_owned()),
     );
+    let gate = settings.entry("featureGates", "feature-gates", "KubeletInUserNamespace");
+    let by_default =
+        || release::runs_in_user_namespaces(&out.host.get(&general::KUBERNETES_VERSION));
+    let is_excused = gate.map_or_else(by_default, |gate| is_true(&gate));
+    let excuse = if is_excused { "excused" } else { "" };
     if settings.switch("protectKernelDefaults", "protect-kernel-defaults") == Some(true) {
         for (key, value) in KERNEL_SETTINGS {
             out.sysctl(key, value, "protectKernelDefaults");
         }
     } else {
         for (key, value) in KERNEL_SETTINGS {
-            out.expect(Need::WritableSysctl, format!("{key}={value}"), NAME);
+            out.expect(
+                Need::WritableSysctl,
+                format!("{key}={value} {excuse}").trim_end(),
+                NAME,
+            );
         }
     }
-    out.expect(Need::KernelLog, "", NAME);
-    let gate = settings.entry("featureGates", "feature-gates", "KubeletInUserNamespace");
-    let by_default =
-        || release::runs_in_user_namespaces(&out.host.get(&general::KUBERNETES_VERSION));
-    if gate.map_or_else(by_default, |gate| is_true(&gate)) {
-        out.fact("userNamespace", "allow");
-    }
+    out.expect(Need::KernelLog, excuse, NAME);
 }
 
 fn cgroups(host: Host, settings: &Effective, service: &mut Service) {
@@ -122,7 +127,13 @@ fn cgroups(host: Host, settings: &Effective, service: &mut Service) {
     let refuses_v1 = settings
         .switch("failCgroupV1", "fail-cgroupv1")
         .unwrap_or_else(|| release::refuses_cgroup_v1(&host.get(&general::KUBERNETES_VERSION)));
-    out.fact("cgroupV1", if refuses_v1 { "refuse" } else { "allow" });
+    if refuses_v1 {
+        out.expect(
+            Need::NoCgroupV1,
+            host.get(&general::KUBERNETES_VERSION),
+            NAME,
+        );
+    }
     if settings.text("memorySwap.swapBehavior", "") == "LimitedSwap" {
         out.expect(Need::CgroupV2, "", "memorySwap.swapBehavior");
     }

@@ -6,12 +6,13 @@ mod static_pods;
 pub use self::options::*;
 
 use super::{addons, containerd, dns, flannel, prelude::*, system};
-use crate::{artifact::STATE_DIR, option::Taint};
+use crate::{artifact::STATE_DIR, kind::Taint};
 
 pub static COMPONENT: Component = Component {
     service: NAME,
     title: "Kubelet",
     options: OPTIONS,
+    downloads: &[NAME],
     runs_on: |host| host.get(&ENABLE),
     ports: |host| {
         vec![
@@ -137,12 +138,13 @@ fn build(host: Host, out: &mut Artifacts) {
     let program = out.binary(NAME, Download::kubernetes(NAME, &version));
     out.requests.push(Request::server(
         "kubelet-server",
-        host,
+        &out.site,
         host.get(&NODE_IP).iter().map(ToString::to_string),
     ));
-    out.fact("nodeName", &name);
-    out.fact("kubeletDir", &root);
-    out.fact("runtimeEndpoint", host.get(&RUNTIME_ENDPOINT));
+    out.fix("nodeName", &name);
+    out.facts.node_name = Some(name.clone());
+    out.facts.kubelet_dir = Some(root.clone());
+    out.facts.runtime_endpoint = Some(host.get(&RUNTIME_ENDPOINT));
     out.folder(MANIFEST_DIR, 0o755, User::Root);
     for (name, manifest) in host.get(&MANIFESTS) {
         for pod in addons::objects(manifest) {
@@ -201,10 +203,14 @@ fn build(host: Host, out: &mut Artifacts) {
         flags.set("node-labels", value::flag_text(&own_labels));
     }
     system::running_target(&mut service, NAME, "The kubelet is running");
-    service.upgrades(&program, release::kubelet_predecessors(&version));
+    service.upgrades(
+        &program,
+        release::kubelet_predecessors(&version),
+        Care::Drain,
+    );
     service.run(program, flags, &EXTRA_OPTS);
 
-    out.fact("kubeletKubeconfig", &kubeconfig);
+    out.facts.kubelet_kubeconfig = Some(kubeconfig.clone());
     online_units(host, out, &kubeconfig);
     register_again(host, out, kubeconfig);
 }

@@ -1,7 +1,10 @@
 use crate::{
     components::{controller_manager, dns, prelude::*},
-    option::Taint,
+    kind::Taint,
 };
+
+pub(crate) const ORPHANS: &str = "running pods would be orphaned";
+pub(crate) const REBOOT: &str = "Drain the node, render with `--force`, install, and reboot it.";
 
 service_options! {
     "kubelet", verbosity: "v", gates: field("featureGates"), client: "kubelet";
@@ -30,7 +33,8 @@ service_options! {
         (!release::refuses_cgroup_v1(&host.get(&general::KUBERNETES_VERSION))).into()
     });
     /// How the kubelet and containerd both manage cgroups.
-    CGROUP_DRIVER: String = ("kubelet.cgroupDriver", Kind::Choice(&["systemd", "cgroupfs"])).default("systemd").field("cgroupDriver");
+    CGROUP_DRIVER: String = ("kubelet.cgroupDriver", Kind::Choice(&["systemd", "cgroupfs"])).default("systemd").field("cgroupDriver")
+        .fixed(ORPHANS, REBOOT);
     /// The address that it listens on.
     ADDRESS: IpAddr = ("kubelet.address", Kind::ADDRESS).of_cluster("every address", |cluster| cluster.any_address().to_string().into()).field("address");
     /// The port for logs, exec and metrics.
@@ -48,9 +52,11 @@ service_options! {
     HAIRPIN_MODE: String = ("kubelet.hairpinMode", Kind::Choice(&["hairpin-veth", "promiscuous-bridge", "none"])).default("hairpin-veth").field("hairpinMode");
     /// The socket of the container runtime. Name CRI-O's or cri-dockerd's here, and containerd is left out.
     RUNTIME_ENDPOINT: String = ("kubelet.containerRuntimeEndpoint", Kind::Text(Format::Socket))
-        .default("unix:///run/containerd/containerd.sock").field("containerRuntimeEndpoint").sensitive();
+        .default("unix:///run/containerd/containerd.sock").field("containerRuntimeEndpoint").sensitive()
+        .fixed(ORPHANS, REBOOT);
     /// Where it keeps pods' volumes and its own state. Many storage plugins assume the default.
-    ROOT_DIR: String = ("kubelet.rootDir", Kind::FOLDER).default("/var/lib/kubelet").flag("root-dir").sensitive();
+    ROOT_DIR: String = ("kubelet.rootDir", Kind::FOLDER).default("/var/lib/kubelet").flag("root-dir").sensitive()
+        .fixed(ORPHANS, REBOOT);
     /// Static pods by name: each a Pod, or `false` to switch off one from a lower layer.
     MANIFESTS: BTreeMap<String, Value> = ("kubelet.manifests", Kind::Map(Format::Name, &Kind::Manifest)).sensitive();
     /// Image archives on the host, loaded before the kubelet starts and kept from garbage collection.

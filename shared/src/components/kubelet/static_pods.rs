@@ -1,10 +1,7 @@
 //! Static pods run without the API, so the kubelet drops one that refers to an object of it.
 
 use super::options::MANIFESTS;
-use crate::{
-    checks,
-    components::{addons, prelude::*},
-};
+use crate::components::{addons, prelude::*};
 
 const CONTAINERS: [&str; 3] = ["containers", "initContainers", "ephemeralContainers"];
 const VOLUMES_OF_THE_API: [&str; 7] = [
@@ -34,7 +31,7 @@ pub fn check(host: Host, report: &mut Report) {
         let problem = match addons::objects(manifest).as_slice() {
             [] if !is_file => None,
             [pod] if is_pod(pod) => {
-                checks::manifest(pod, &path, report);
+                vet::manifest(pod, &path, report);
                 reference(&pod["spec"]).map(|field| {
                     let message = format!("a static pod cannot use `{field}`, which refers to an object of the API");
                     let is_dropped = release::drops_static_pods_with_references(&host.get(&general::KUBERNETES_VERSION));

@@ -1,0 +1,34 @@
+//! What an operation has to tell while it runs.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
+
+pub enum Event<'a> {
+    /// Another kubeloom holds this folder.
+    Waiting(&'a Path),
+    /// A killed command's write to this folder is being finished.
+    Finishing(&'a Path),
+    Rendering {
+        done: usize,
+        hosts: usize,
+    },
+    /// These had to make room, and may hold what a person wrote.
+    SetAside(&'a [PathBuf]),
+    /// The description names this file of `secrets/user/`, and it is not there as text.
+    MissingFile(&'a Path),
+}
+
+static LISTENER: OnceLock<fn(Event)> = OnceLock::new();
+
+/// The first listener stays.
+pub fn listen(listener: fn(Event)) {
+    LISTENER.get_or_init(|| listener);
+}
+
+pub(crate) fn tell(event: Event) {
+    if let Some(listener) = LISTENER.get() {
+        listener(event);
+    }
+}

@@ -1,0 +1,202 @@
+//! For each host: the files that change, the certificates that are reissued and the units that restart.
+
+use super::Running;
+use crate::{
+    given::{self, Common, Given, RULE, Record, UNIT},
+    pki::Replaced,
+};
+use serde::Serialize;
+use shared::{
+    cluster::{Cluster, Host},
+    contract::{Care, Survey},
+    render,
+};
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Add,
+    Change,
+    Remove,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct NodeChange {
+    pub name: String,
+    pub action: Kind,
+    /// Paths on the host: files, programs and certificates.
+    pub files: Vec<String>,
+    pub restarts: Vec<String>,
+    pub starts: Vec<String>,
+    pub stops: Vec<String>,
+    /// The firewall's ports, as `8080/tcp`.
+    pub opens: Vec<String>,
+    pub closes: Vec<String>,
+    /// Those that are issued, by their names in `secrets/nodes/<node>/`.
+    pub certificates: Vec<String>,
+    /// For plain files and programs of a host that changes. Secrets have none.
+    pub diffs: Vec<Diff>,
+    #[serde(skip)]
+    pub survey: Survey,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Diff {
+    pub path: String,
+    pub unified: String,
+}
+
+/// `replaced` names the secrets that change although the description does not say so, as in a renewal.
+pub fn between(old: &mut Running, new: &Cluster, replaced: &Replaced) -> Vec<NodeChange> {
+    let mut old_hosts: BTreeMap<&String, Host> = old
+        .cluster
+        .hosts()
+        .map(|host| (&host.node.name, host))
+        .collect();
+    let (common, mut changes, mut differ) = (Common::of(new), Vec::new(), Differ::default());
+    for host in new.hosts() {
+        let (name, given) = (
+            &host.node.name,
+            common.given(host, &render::host_files(host)),
+        );
+        let before = old_hosts.remove(name);
+        let record = before.map(|before| old.record(before)).unwrap_or_default();
+        let (secrets, certificates) = new_secrets(before, host, replaced);
+        let action = before.map_or(Kind::Add, |_| Kind::Change);
+        let mut change = NodeChange {
+            certificates,
+            ..compare(name, action, &record, &given, secrets)
+        };
+        if let Some(before) = before.filter(|_| !change.files.is_empty()) {
+            change.diffs = differ.diffs(&change.files, &record, &old.given(before), &given);
+        }
+        changes.push(change);
+    }
+    for (name, host) in old_hosts {
+        changes.push(compare(
+            name,
+            Kind::Remove,
+            &old.record(host),
+            &Given::default(),
+            BTreeSet::new(),
+        ));
+    }
+    changes.retain(|change| !change.files.is_empty());
+    changes
+}
+
+/// Their paths on the host, and the names of the certificates among them.
+fn new_secrets(
+    old: Option<Host>,
+    new: Host,
+    replaced: &Replaced,
+) -> (BTreeSet<String>, Vec<String>) {
+    let before = old.map(given::secret_sources).unwrap_or_default();
+    let (mut paths, mut certificates) = (BTreeSet::new(), Vec::new());
+    for (path, source) in given::secret_sources(new) {
+        let file = source.0.path_in_bundle().unwrap_or_default();
+        if before.get(&path) != Some(&source)
+            || replaced.contains(&format!("nodes/{}/{file}", new.node.name))
+        {
+            paths.insert(path);
+            certificates
+                .extend(Some(file).filter(|file| source.1.is_some() && file.ends_with(".crt")));
+        }
+    }
+    (paths, certificates)
+}
+
+fn compare(
+    name: &str,
+    action: Kind,
+    old: &Record,
+    new: &Given,
+    mut files: BTreeSet<String>,
+) -> NodeChange {
+    let paths = old
+        .keys()
+        .chain(new.record.keys())
+        .filter(|item| item.starts_with('/'));
+    files.extend(
+        paths
+            .filter(|path| old.get(*path) != new.record.get(*path))
+            .cloned(),
+    );
+    let only_in = |one: &Record, other: &Record, prefix: &str| {
+        let items = one.keys().filter(|item| !other.contains_key(*item));
+        Vec::from_iter(
+            items
+                .filter_map(|item| item.strip_prefix(prefix))
+                .map(str::to_owned),
+        )
+    };
+    let starts = only_in(&new.record, old, UNIT);
+    let touched: BTreeSet<&str> = files
+        .iter()
+        .filter_map(|path| new.restarts.get(path))
+        .flat_map(|units| units.split(' '))
+        .collect();
+    let restarts = |unit: &&String| {
+        unit.ends_with(".service") && touched.contains(unit.as_str()) && !starts.contains(unit)
+    };
+    let takes = |wanted: Care| {
+        new.handovers.iter().any(|(path, care, alike)| {
+            let is_other = |running: &String| {
+                !running
+                    .split(['.', '-', '+'])
+                    .zip(alike.split('.'))
+                    .all(|(a, b)| a == b)
+            };
+            *care == wanted && old.get(path).is_some_and(is_other)
+        })
+    };
+    NodeChange {
+        name: name.to_owned(),
+        action,
+        restarts: new.units.iter().filter(restarts).cloned().collect(),
+        survey: Survey {
+            joins: action == Kind::Add || starts.iter().any(|unit| unit == "etcd.service"),
+            upgrade: takes(Care::Upgrade),
+            drain: takes(Care::Drain),
+        },
+        files: files.into_iter().collect(),
+        starts,
+        stops: only_in(old, &new.record, UNIT),
+        opens: only_in(&new.record, old, RULE),
+        closes: only_in(old, &new.record, RULE),
+        certificates: Vec::new(),
+        diffs: Vec::new(),
+    }
+}
+
+/// Many hosts see the same change, so each is worked out once. It is known by the path and its two marks.
+#[derive(Default)]
+struct Differ(BTreeMap<[Option<String>; 3], String>);
+
+impl Differ {
+    /// `old` may have been edited or rendered anew since `record` was made, and then has nothing true to show.
+    fn diffs(&mut self, paths: &[String], record: &Record, old: &Given, new: &Given) -> Vec<Diff> {
+        let diff = |path: &String| {
+            let texts =
+                [old, new].map(|given| given.texts.get(path).map(|text| text.contents.as_str()));
+            if texts == [None, None] || old.record.get(path) != record.get(path) {
+                return None;
+            }
+            let [before, after] = texts.map(Option::unwrap_or_default);
+            let unified = || {
+                similar::TextDiff::from_lines(before, after)
+                    .unified_diff()
+                    .context_radius(2)
+                    .to_string()
+            };
+            let key =
+                [Some(path), record.get(path), new.record.get(path)].map(Option::<&String>::cloned);
+            Some(Diff {
+                path: path.clone(),
+                unified: self.0.entry(key).or_insert_with(unified).clone(),
+            })
+        };
+        paths.iter().filter_map(diff).collect()
+    }
+}

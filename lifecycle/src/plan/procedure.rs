@@ -1,0 +1,246 @@
+//! The order of hosts, their batches, drains and health gates. Nothing else knows them: a plan fills these rules with
+//! hosts, and the playbooks leave that to Ansible.
+
+use Trait::*;
+use serde::Serialize;
+use shared::contract::Phase;
+
+/// What a rule may ask of a host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trait {
+    Etcd,
+    ControlPlane,
+    /// It is neither of those.
+    Worker,
+    /// It is new, or gets something that it does not have.
+    Changed,
+    /// It is new to the cluster, or to etcd.
+    Joining,
+    /// It joins under a name that was removed.
+    Returning,
+    Leaving,
+    /// Its etcd or its API server gets another version.
+    Upgrading,
+    /// Its kubelet or its runtime gets another minor release.
+    Draining,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Action {
+    /// Installs, and lets etcd found the cluster.
+    Found,
+    Install,
+    InstallPhase(Phase),
+    Snapshot,
+    Drain,
+    /// Only a node that `Drain` cordoned.
+    Uncordon,
+    /// Drains the node, deletes it, keeps it out and removes its etcd member.
+    Remove,
+    /// Uninstalls, with all data. The host may be gone.
+    Purge,
+    Admit,
+}
+
+/// The hosts that carry out an action.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runner {
+    Itself,
+    /// One that runs, and stays.
+    ControlPlane,
+    /// That one, and then a member of etcd that stays, if only that can take the host's member out.
+    Keepers,
+}
+
+impl Action {
+    pub fn runner(self) -> Runner {
+        match self {
+            Self::Drain | Self::Uncordon | Self::Admit => Runner::ControlPlane,
+            Self::Remove => Runner::Keepers,
+            _ => Runner::Itself,
+        }
+    }
+
+    /// The trait without which a host's turn leaves it out.
+    pub fn condition(self) -> Option<Trait> {
+        matches!(self, Self::Drain | Self::Uncordon).then_some(Draining)
+    }
+
+    /// For `install.sh`. `node` is the one whose turn it is.
+    pub fn arguments(self, node: &str, gate: Gate) -> Vec<String> {
+        let wait = if gate == Gate::Healthy { "--wait" } else { "" };
+        let words: &[&str] = match self {
+            Self::Found => &["--init", wait],
+            Self::Install => &[wait],
+            Self::InstallPhase(phase) => &["--phase", &phase.to_string(), wait],
+            Self::Snapshot => &["--snapshot"],
+            Self::Drain => &["--drain", node, "--for-update"],
+            Self::Uncordon => &["--uncordon", node, "--for-update"],
+            Self::Remove => &["--remove-node", node],
+            Self::Purge => &["--uninstall", "--purge"],
+            Self::Admit => &["--admit", node],
+        };
+        words
+            .iter()
+            .filter(|word| !word.is_empty())
+            .map(|word| word.to_string())
+            .collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Pace {
+    /// One host does it for all.
+    FirstOnly,
+    OneByOne,
+    Batches(usize),
+    AllAtOnce,
+}
+
+/// What must hold before the next hosts have their turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Gate {
+    /// The actions succeeded.
+    Done,
+    /// The host's services run, and its etcd, API server and node answer.
+    Healthy,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Rule {
+    pub title: &'static str,
+    /// It applies if some host has all the traits of one of these.
+    #[serde(skip)]
+    pub when: &'static [&'static [Trait]],
+    /// It takes the hosts that have all of `with`, and none of `without`.
+    #[serde(skip)]
+    pub with: &'static [Trait],
+    #[serde(skip)]
+    pub without: &'static [Trait],
+    #[serde(skip)]
+    pub actions: &'static [Action],
+    pub pace: Pace,
+    pub gate: Gate,
+    /// Whether installing the earlier bundle undoes it.
+    pub reversible: bool,
+    /// It runs from the installed bundle, which still knows the hosts that leave.
+    pub before_render: bool,
+}
+
+const UPDATE: Rule = Rule {
+    title: "",
+    when: &[&[]],
+    with: &[],
+    without: &[],
+    actions: &[Action::Drain, Action::Install, Action::Uncordon],
+    pace: Pace::OneByOne,
+    gate: Gate::Healthy,
+    reversible: true,
+    before_render: false,
+};
+const UPGRADE: Rule = Rule {
+    when: &[&[Upgrading]],
+    with: &[ControlPlane, Changed],
+    without: &[Joining],
+    reversible: false,
+    ..UPDATE
+};
+const WORKERS: Rule = Rule {
+    actions: &[Action::Install],
+    pace: Pace::Batches(5),
+    ..UPDATE
+};
+
+/// Hosts wait for each other, so none can be asked to be healthy before the rest have begun.
+pub const FOUNDING: Rule = Rule {
+    title: "Install each host, in any order. Each gets its own part of the bundle and nothing else.",
+    actions: &[Action::Found],
+    pace: Pace::AllAtOnce,
+    gate: Gate::Done,
+    ..UPDATE
+};
+
+pub const REMOVAL: Rule = Rule {
+    title: "Drain and remove the node, before the bundle forgets it. Skip the last command if its host is gone.",
+    with: &[Leaving],
+    actions: &[Action::Remove, Action::Purge],
+    gate: Gate::Done,
+    reversible: false,
+    before_render: true,
+    ..UPDATE
+};
+
+/// Every change to a running cluster.
+pub const CHANGE: &[Rule] = &[
+    Rule {
+        title: "Save a snapshot of etcd.",
+        when: &[&[Upgrading], &[Etcd, Joining], &[Etcd, Leaving]],
+        with: &[Etcd],
+        without: &[Joining, Leaving],
+        actions: &[Action::Snapshot],
+        pace: Pace::FirstOnly,
+        reversible: true,
+        ..REMOVAL
+    },
+    // A dead member counts against the quorum, so it leaves before its successor joins.
+    REMOVAL,
+    Rule {
+        title: "Let the nodes that were removed register again.",
+        with: &[Returning],
+        actions: &[Action::Admit],
+        gate: Gate::Done,
+        ..UPDATE
+    },
+    Rule {
+        title: "Upgrade etcd, one member at a time. Stop if one fails.",
+        with: &[Etcd, Changed],
+        actions: &[Action::InstallPhase(Phase::Etcd)],
+        ..UPGRADE
+    },
+    Rule {
+        title: "Upgrade every API server, one at a time.",
+        actions: &[Action::InstallPhase(Phase::Apiserver)],
+        ..UPGRADE
+    },
+    Rule {
+        title: "Upgrade the controllers and add-ons.",
+        actions: &[Action::InstallPhase(Phase::Controllers)],
+        ..UPGRADE
+    },
+    // A lone member listens for others only after this.
+    Rule {
+        title: "Update the control plane, one host at a time. Stop if one fails.",
+        with: &[Changed],
+        without: &[Worker, Joining],
+        ..UPDATE
+    },
+    Rule {
+        title: "Let the new control-plane hosts join, one at a time, without `--init`.",
+        with: &[Joining],
+        without: &[Worker],
+        reversible: false,
+        ..UPDATE
+    },
+    Rule {
+        title: "Update the workers.",
+        with: &[Worker, Changed],
+        without: &[Joining, Draining],
+        ..WORKERS
+    },
+    // Before any drain, so that the pods have somewhere to go.
+    Rule {
+        title: "Install the new workers, without `--init`.",
+        with: &[Worker, Joining],
+        ..WORKERS
+    },
+    Rule {
+        title: "Drain the worker, update it, and let it take pods again.",
+        with: &[Worker, Draining],
+        without: &[Joining],
+        ..UPDATE
+    },
+];

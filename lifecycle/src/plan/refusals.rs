@@ -1,0 +1,186 @@
+//! Changes that are sound for a new cluster, and would break a running one.
+
+use super::versions;
+use shared::{
+    Analysis,
+    cluster::{Cluster, Host, Scope, Settings, Spec},
+    components::{ClusterExt, HostExt, dns, etcd, general, kubelet, table},
+    diagnostic::{Code, Diagnostic},
+    report::Report,
+    text, value,
+};
+use std::collections::BTreeMap;
+
+/// Why `new`, the analysis of `text`, cannot follow `old` on a running cluster.
+pub fn refusals(old: &Cluster, new: &Analysis, text: &str) -> Vec<Diagnostic> {
+    let (Some(cluster), Some(root)) = (new.accepted(), &new.root) else {
+        return Vec::new();
+    };
+    let mut report = Report::default();
+    // The DNS address follows the service range, and is not blamed with it.
+    let is_range_same = old.get(&general::SERVICE_CIDR) == cluster.get(&general::SERVICE_CIDR);
+    let is_own_fault = |spec: &&Spec| {
+        spec.scope == Scope::Cluster && (is_range_same || spec.key != dns::CLUSTER_IP.spec.key)
+    };
+    fixed_options(table::all().filter(is_own_fault), old, cluster, &mut report);
+    allocator(old, cluster, root, &mut report);
+    versions::of_cluster(old, cluster, &mut report);
+    let old_hosts: BTreeMap<&String, Host> =
+        old.hosts().map(|host| (&host.node.name, host)).collect();
+    for host in cluster.hosts() {
+        if let Some(before) = old_hosts.get(&host.node.name) {
+            let kept = host
+                .components()
+                .filter(|component| (component.runs_on)(*before));
+            let options = kept.flat_map(|component| component.options).copied();
+            fixed_options(
+                options.filter(|spec| spec.scope == Scope::Host),
+                before,
+                &host,
+                &mut report,
+            );
+            same_node(*before, host, &mut report);
+            same_pods(*before, host, &mut report);
+            versions::of_host(*before, host, &mut report);
+        }
+    }
+    membership(old, cluster, &mut report);
+    report.finish(text, root, &cluster.get(&general::IGNORED_WARNINGS))
+}
+
+/// Of these options, refuses each change to one that is declared as fixed.
+fn fixed_options<'a, S: Settings>(
+    options: impl Iterator<Item = &'a Spec>,
+    old: &S,
+    new: &S,
+    report: &mut Report,
+) {
+    for spec in options {
+        let Some((harm, help)) = spec.fixed.filter(|_| old.value(spec) != new.value(spec)) else {
+            continue;
+        };
+        let [before, after] = [old, new].map(|side| value::flag_text(&side.value(spec)));
+        let message = format!(
+            "`{}` cannot change from {before} to {after}: {harm}",
+            spec.key
+        );
+        report.add(
+            Diagnostic::error(Code::Immutable, message)
+                .at(new.path_of(spec, None))
+                .help(help),
+        );
+    }
+}
+
+fn allocator(old: &Cluster, new: &Cluster, root: &text::Node, report: &mut Report) {
+    if new.assigns_subnets()
+        && !old.assigns_subnets()
+        && old.get(&general::POD_NETWORK) == new.get(&general::POD_NETWORK)
+    {
+        let mut paths = new.nodes.iter().map(|node| node.path().key("podNet"));
+        let written = paths.find(|path| root.at(path).is_some());
+        report.add(
+            Diagnostic::error(Code::SubnetMoved, "Kubernetes has handed out the running nodes' subnets, and kubeloom would assign others")
+                .at(written.unwrap_or_default())
+                .help("Remove `podNet`. Or give every node the `podCIDR` that it has now, and render with `--force`."),
+        );
+    }
+}
+
+fn same_node(old: Host, new: Host, report: &mut Report) {
+    let name = &new.node.name;
+    let again = "Remove the node in one change, and add it again in the next.";
+    let mut refuse = |code, path, message: String| {
+        report.add(Diagnostic::error(code, message).at(path).help(again))
+    };
+    let (before, after) = (&old.node.pod_nets, &new.node.pod_nets);
+    if !before.is_empty()
+        && !after.is_empty()
+        && before != after
+        && old.get(&general::CLUSTER_CIDR) == new.get(&general::CLUSTER_CIDR)
+    {
+        let message = format!(
+            "the pods of `{name}` have addresses of {}, so its subnet cannot move",
+            value::joined(before, ", ")
+        );
+        refuse(Code::SubnetMoved, new.node.path().key("podNet"), message);
+    }
+    if old.get(&kubelet::ENABLE) && old.node_name() != new.node_name() {
+        refuse(
+            Code::Immutable,
+            new.path(&kubelet::HOSTNAME),
+            format!("`{name}` is registered as `{}`", old.node_name()),
+        );
+    }
+    if old.get(&etcd::ENABLE) && new.get(&etcd::ENABLE) {
+        if etcd::peer_url(old) != etcd::peer_url(new) {
+            let path = if old.address() == new.address() {
+                new.path(&etcd::PEER_PORT)
+            } else {
+                new.node.path().key("address")
+            };
+            refuse(
+                Code::Immutable,
+                path,
+                format!("etcd knows its member `{name}` as {}", etcd::peer_url(old)),
+            );
+        }
+    } else if old.get(&etcd::ENABLE) && !etcd::is_external(new.cluster) {
+        refuse(
+            Code::EtcdQuorum,
+            new.node.path().key("roles"),
+            format!("`{name}` would stop running etcd while it is still a member"),
+        );
+    }
+}
+
+/// Settings that the kubelet's records of running pods depend on.
+fn same_pods(old: Host, new: Host, report: &mut Report) {
+    if !old.get(&kubelet::ENABLE) || !new.get(&kubelet::ENABLE) {
+        return;
+    }
+    for (field, file) in [
+        ("cpuManagerPolicy", "cpu_manager_state"),
+        ("memoryManagerPolicy", "memory_manager_state"),
+    ] {
+        let is_static = |host: Host| {
+            let policy = value::flag_text(&host.get(&kubelet::EXTRA_CONFIG)[field]);
+            policy.eq_ignore_ascii_case("static")
+        };
+        if is_static(old) != is_static(new) {
+            let message =
+                format!("the kubelet exits when `{field}` differs from the one in its records");
+            let file = format!("{}/{file}", new.get(&kubelet::ROOT_DIR));
+            report.add(
+                Diagnostic::error(Code::Immutable, message)
+                    .at(new.entry_path(&kubelet::EXTRA_CONFIG, field))
+                    .help(format!("Drain the node, stop its kubelet, delete {file}, then render with `--force` and install.")),
+            );
+        }
+    }
+}
+
+fn membership(old: &Cluster, new: &Cluster, report: &mut Report) {
+    if etcd::is_external(old) != etcd::is_external(new) {
+        let problem = Diagnostic::error(
+            Code::Immutable,
+            "the cluster's data is in the etcd that it has now",
+        );
+        return report.add(
+            problem
+                .at(new.path(&etcd::SERVERS))
+                .help("Restore a snapshot into the other etcd, then render with `--force`."),
+        );
+    }
+    // The steps take the others out one by one, and each host holds the bundle against the members that etcd has.
+    let members = old.etcd_members();
+    let stays = |member: &Host| new.host(&member.node.name).is_some();
+    if !members.is_empty() && !members.iter().any(stays) {
+        let message = "none of etcd's members would stay, and so none of its data";
+        report.add(
+            Diagnostic::error(Code::EtcdQuorum, message)
+                .at(shared::path::Path::of("nodes"))
+                .help("Add the new members in one change, and remove the old ones in the next."),
+        );
+    }
+}
