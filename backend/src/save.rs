@@ -7,7 +7,9 @@ use crate::{
     store::{Draft, Stored},
 };
 use lifecycle::{
-    bundle::{self, Described, Job},
+    bundle::{
+        Described, Job, {self},
+    },
     lock::Earlier,
     pki::Issuer,
 };

@@ -6,7 +6,9 @@ use shared::{
     cluster::{Cluster, Host},
     components,
     contract::{Care, FileKind, Row},
-    render::{self, File, LIST, NFTABLES},
+    render::{
+        File, LIST, NFTABLES, {self},
+    },
 };
 use std::{collections::BTreeMap, sync::Arc};
 

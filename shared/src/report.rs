@@ -37,6 +37,26 @@ impl Report {
         }
     }
 
+    pub fn error(
+        &mut self,
+        code: Code,
+        at: Path,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        self.add(Diagnostic::error(code, message).at(at).help(help));
+    }
+
+    pub fn warning(
+        &mut self,
+        code: Code,
+        at: Path,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        self.add(Diagnostic::warning(code, message).at(at).help(help));
+    }
+
     /// Silences whatever is found later about this value.
     pub fn mark_unreadable(&mut self, path: Path) {
         self.unreadable.insert(path);

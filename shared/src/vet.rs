@@ -31,14 +31,11 @@ pub fn unusable_because(address: IpAddr) -> Option<&'static str> {
 
 pub fn usable_address(address: IpAddr, path: &Path, report: &mut Report) {
     if let Some(reason) = unusable_because(address) {
-        let problem = Diagnostic::error(
+        report.error(
             Code::UnusableAddress,
+            path.clone(),
             format!("{address} is {reason} address, which other hosts and pods cannot reach"),
-        );
-        report.add(
-            problem
-                .at(path.clone())
-                .help("Give the host's address on the network that the nodes share."),
+            "Give the host's address on the network that the nodes share.",
         );
     }
 }
@@ -52,14 +49,11 @@ pub fn one_of_each_family(
     let are_ipv6: Vec<bool> = are_ipv6.take(3).collect();
     let is_valid = matches!(are_ipv6[..], [_] | [true, false] | [false, true]);
     if !is_valid {
-        let problem = Diagnostic::error(
+        report.error(
             Code::AddressFamily,
+            path.clone(),
             "this takes one value, or one IPv4 and one IPv6 value",
-        );
-        report.add(
-            problem
-                .at(path.clone())
-                .help("Keep at most one of each family."),
+            "Keep at most one of each family.",
         );
     }
     is_valid
@@ -76,14 +70,11 @@ pub fn manifest(object: &Value, path: &Path, report: &mut Report) {
         .iter()
         .filter(|(_, value)| value.as_str().is_none_or(str::is_empty))
     {
-        let problem = Diagnostic::error(
+        report.error(
             Code::InvalidManifest,
+            path.clone(),
             format!("this object has no `{name}`"),
-        );
-        report.add(
-            problem
-                .at(path.clone())
-                .help("Every object needs `apiVersion`, `kind` and `metadata.name`, as text."),
+            "Every object needs `apiVersion`, `kind` and `metadata.name`, as text.",
         );
     }
 }

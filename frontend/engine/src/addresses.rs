@@ -41,11 +41,10 @@ fn map(cluster: &Cluster, is_ipv6: bool) -> Option<AddressMap> {
             .find(|range| network::is_ipv6(range) == is_ipv6)
     };
     let addresses = cluster.nodes.iter().flat_map(|node| &node.addresses);
-    let hosts: BTreeSet<IpAddr> = FromIterator::from_iter(
-        addresses
-            .copied()
-            .filter(|address| address.is_ipv6() == is_ipv6),
-    );
+    let hosts: BTreeSet<IpAddr> = addresses
+        .copied()
+        .filter(|address| address.is_ipv6() == is_ipv6)
+        .collect();
     let entries = [
         host_entry(&hosts),
         of_family(cluster.get(&CLUSTER_CIDR)).map(|range| pod_entry(cluster, range)),
@@ -146,8 +145,7 @@ struct Axis {
 impl Axis {
     fn new(entries: &[Entry]) -> Self {
         let ends = |entry: &Entry| [(*entry.extent.start(), false), (*entry.extent.end(), true)];
-        let ordered: BTreeSet<(IpAddr, bool)> =
-            FromIterator::from_iter(entries.iter().flat_map(ends));
+        let ordered: BTreeSet<(IpAddr, bool)> = entries.iter().flat_map(ends).collect();
         let mut distance = 0.0;
         let place = |mark: (IpAddr, bool)| {
             let is_covered = entries

@@ -13,7 +13,9 @@ use lifecycle::{
         Entropy, {self},
     },
     plan::{Kind, NodeChange, Running},
-    views::{self, Shipping},
+    views::{
+        Shipping, {self},
+    },
 };
 use shared::{
     Context, cluster::Cluster, components::ClusterExt, description, diagnostic::Diagnostic,

@@ -167,8 +167,9 @@ pub fn search(query: &str, level: &Level) -> Vec<usize> {
         .iter()
         .enumerate()
         .filter(|(_, item)| item.applies_at(level) || item.applies_at(&Level::Cluster));
-    let found: BTreeSet<_> =
-        FromIterator::from_iter(candidates.filter_map(|(at, item)| Some((score(item)?, at))));
+    let found: BTreeSet<_> = candidates
+        .filter_map(|(at, item)| Some((score(item)?, at)))
+        .collect();
     found.into_iter().map(|(_, at)| at).collect()
 }
 

@@ -90,7 +90,7 @@ impl Edition {
             .map(|file| (file.path[prefix..].to_owned(), file.contents));
         self.rendered
             .entry(folder.clone())
-            .or_insert(Rc::new(FromIterator::from_iter(files)))
+            .or_insert(Rc::new(files.collect()))
             .clone()
     }
 }
@@ -141,8 +141,9 @@ impl Previewer {
             .iter()
             .filter(|_| hosts <= MOST_COMPARED)
             .chain([&open]);
-        let changed: BTreeMap<_, _> =
-            FromIterator::from_iter(compared.map(|folder| (folder.clone(), self.changed(folder))));
+        let changed: BTreeMap<_, _> = compared
+            .map(|folder| (folder.clone(), self.changed(folder)))
+            .collect();
         if view.folder.is_none() && changed[&open].is_empty() {
             // cluster.yaml changes with every edit, so it does not draw the preview to itself.
             let mut hosts = changed
@@ -173,12 +174,11 @@ impl Previewer {
                 is_changed: changed.contains(path),
             };
             let is_open = folder == open && !view.is_tree_folded;
-            let ordered: BTreeSet<_> = FromIterator::from_iter(
-                files
-                    .keys()
-                    .filter(|_| is_open)
-                    .map(|path| (order(path), path)),
-            );
+            let ordered: BTreeSet<_> = files
+                .keys()
+                .filter(|_| is_open)
+                .map(|path| (order(path), path))
+                .collect();
             Branch {
                 name: match &folder {
                     Folder::Common => "All hosts".to_owned(),
@@ -236,7 +236,7 @@ impl Previewer {
             return Vec::new();
         };
         let files = current.files(folder);
-        let paths: BTreeSet<&String> = FromIterator::from_iter(files.keys().chain(before.keys()));
+        let paths: BTreeSet<&String> = files.keys().chain(before.keys()).collect();
         paths
             .into_iter()
             .filter(|path| before.get(*path) != files.get(*path))

@@ -8,7 +8,9 @@ use crate::{
 use shared::{
     cluster::{Cluster, Host},
     components,
-    render::{self, File},
+    render::{
+        File, {self},
+    },
 };
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -2,7 +2,9 @@
 
 use super::Running;
 use crate::{
-    given::{self, Common, Given, RULE, Record, UNIT},
+    given::{
+        Common, Given, RULE, Record, UNIT, {self},
+    },
     pki::Replaced,
 };
 use serde::Serialize;

@@ -64,11 +64,7 @@ fn fixed_options<'a, S: Settings>(
             "`{}` cannot change from {before} to {after}: {harm}",
             spec.key
         );
-        report.add(
-            Diagnostic::error(Code::Immutable, message)
-                .at(new.path_of(spec, None))
-                .help(help),
-        );
+        report.error(Code::Immutable, new.path_of(spec, None), message, help);
     }
 }
 
@@ -79,20 +75,14 @@ fn allocator(old: &Cluster, new: &Cluster, root: &text::Node, report: &mut Repor
     {
         let mut paths = new.nodes.iter().map(|node| node.path().key("podNet"));
         let written = paths.find(|path| root.at(path).is_some());
-        report.add(
-            Diagnostic::error(Code::SubnetMoved, "Kubernetes has handed out the running nodes' subnets, and kubeloom would assign others")
-                .at(written.unwrap_or_default())
-                .help("Remove `podNet`. Or give every node the `podCIDR` that it has now, and render with `--force`."),
-        );
+        report.error(Code::SubnetMoved, written.unwrap_or_default(), "Kubernetes has handed out the running nodes' subnets, and kubeloom would assign others", "Remove `podNet`. Or give every node the `podCIDR` that it has now, and render with `--force`.");
     }
 }
 
 fn same_node(old: Host, new: Host, report: &mut Report) {
     let name = &new.node.name;
     let again = "Remove the node in one change, and add it again in the next.";
-    let mut refuse = |code, path, message: String| {
-        report.add(Diagnostic::error(code, message).at(path).help(again))
-    };
+    let mut refuse = |code, path, message: String| report.error(code, path, message, again);
     let (before, after) = (&old.node.pod_nets, &new.node.pod_nets);
     if !before.is_empty()
         && !after.is_empty()
@@ -151,25 +141,18 @@ fn same_pods(old: Host, new: Host, report: &mut Report) {
             let message =
                 format!("the kubelet exits when `{field}` differs from the one in its records");
             let file = format!("{}/{file}", new.get(&kubelet::ROOT_DIR));
-            report.add(
-                Diagnostic::error(Code::Immutable, message)
-                    .at(new.entry_path(&kubelet::EXTRA_CONFIG, field))
-                    .help(format!("Drain the node, stop its kubelet, delete {file}, then render with `--force` and install.")),
-            );
+            report.error(Code::Immutable, new.entry_path(&kubelet::EXTRA_CONFIG, field), message, format!("Drain the node, stop its kubelet, delete {file}, then render with `--force` and install."));
         }
     }
 }
 
 fn membership(old: &Cluster, new: &Cluster, report: &mut Report) {
     if etcd::is_external(old) != etcd::is_external(new) {
-        let problem = Diagnostic::error(
+        return report.error(
             Code::Immutable,
+            new.path(&etcd::SERVERS),
             "the cluster's data is in the etcd that it has now",
-        );
-        return report.add(
-            problem
-                .at(new.path(&etcd::SERVERS))
-                .help("Restore a snapshot into the other etcd, then render with `--force`."),
+            "Restore a snapshot into the other etcd, then render with `--force`.",
         );
     }
     // The steps take the others out one by one, and each host holds the bundle against the members that etcd has.
@@ -177,10 +160,11 @@ fn membership(old: &Cluster, new: &Cluster, report: &mut Report) {
     let stays = |member: &Host| new.host(&member.node.name).is_some();
     if !members.is_empty() && !members.iter().any(stays) {
         let message = "none of etcd's members would stay, and so none of its data";
-        report.add(
-            Diagnostic::error(Code::EtcdQuorum, message)
-                .at(shared::path::Path::of("nodes"))
-                .help("Add the new members in one change, and remove the old ones in the next."),
+        report.error(
+            Code::EtcdQuorum,
+            shared::path::Path::of("nodes"),
+            message,
+            "Add the new members in one change, and remove the old ones in the next.",
         );
     }
 }

@@ -3,7 +3,9 @@
 use super::{
     NodeChange,
     changes::Kind,
-    procedure::{self, Action, Pace, Rule, Runner, Trait},
+    procedure::{
+        Action, Pace, Rule, Runner, Trait, {self},
+    },
 };
 use serde::{Serialize, Serializer};
 use shared::{

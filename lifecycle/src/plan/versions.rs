@@ -20,11 +20,15 @@ pub fn of_cluster(old: &Cluster, new: &Cluster, report: &mut Report) {
     let needed = release::last_patch_needed_of_etcd(&before);
     if after.minor == before.minor.saturating_add(1) && before.patch < needed {
         let message = format!("etcd cannot go from {before} to {after}");
-        let problem = Diagnostic::error(Code::SkippedRelease, message).at(new.path(&etcd::VERSION));
-        report.add(problem.help(format!(
-            "Upgrade to 3.{}.{needed} or a later patch first.",
-            before.minor
-        )));
+        report.error(
+            Code::SkippedRelease,
+            new.path(&etcd::VERSION),
+            message,
+            format!(
+                "Upgrade to 3.{}.{needed} or a later patch first.",
+                before.minor
+            ),
+        );
     }
 }
 
@@ -37,11 +41,11 @@ pub fn of_host(old: Host, new: Host, report: &mut Report) {
         let message = format!(
             "during the upgrade, kubelets of {kubelet} would be four releases behind the API"
         );
-        let problem = Diagnostic::error(Code::VersionSkew, message);
-        report.add(
-            problem
-                .at(new.cluster.path(&KUBERNETES_VERSION))
-                .help("Upgrade those kubelets first."),
+        report.error(
+            Code::VersionSkew,
+            new.cluster.path(&KUBERNETES_VERSION),
+            message,
+            "Upgrade those kubelets first.",
         );
     }
     let is_cluster_downgrade = api < old.cluster.get(&KUBERNETES_VERSION);

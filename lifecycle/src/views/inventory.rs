@@ -1,6 +1,9 @@
 //! The Ansible inventory. It holds only vetted names, addresses and numbers, in which no template can hide.
 
-use crate::plan::{self, procedure::Trait};
+use crate::plan::{
+    procedure::Trait,
+    {self},
+};
 use serde_json::{Value, json};
 use shared::{
     cluster::{Cluster, Host, Settings},

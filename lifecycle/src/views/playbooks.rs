@@ -1,7 +1,9 @@
 //! The procedure as playbooks. The hosts tell Ansible their traits, and `host/ansible/tasks/` has what each play is made of.
 
 use super::inventory::group;
-use crate::plan::procedure::{self, Action, Pace, Rule, Runner, Trait};
+use crate::plan::procedure::{
+    Action, Pace, Rule, Runner, Trait, {self},
+};
 use serde_json::{Value, json};
 use shared::{render::File, syntax::yaml, value};
 

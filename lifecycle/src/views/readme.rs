@@ -2,8 +2,9 @@
 
 use super::steps::{PART_DIR, Shipping, Step, steps_page};
 use crate::plan::{
-    self, Task,
+    Task,
     procedure::{Action, Gate},
+    {self},
 };
 use shared::{
     cluster::{Cluster, Settings},

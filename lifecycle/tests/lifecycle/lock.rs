@@ -3,8 +3,12 @@ use lifecycle::{
     bundle,
     given::Common,
     lock::{Earlier, Lock},
-    pki::{self, Entropy, Secrets},
-    plan::{self, NodeChange, Running},
+    pki::{
+        Entropy, Secrets, {self},
+    },
+    plan::{
+        NodeChange, Running, {self},
+    },
 };
 use shared::render;
 use std::collections::BTreeMap;

@@ -2,8 +2,9 @@
 
 use crate::support::*;
 use lifecycle::plan::{
-    self, Running, Task,
+    Running, Task,
     procedure::{Action, Gate, Pace},
+    {self},
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 use shared::{

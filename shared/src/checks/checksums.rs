@@ -21,18 +21,17 @@ pub fn check(host: Host, report: &mut Report) {
     for (key, sum) in &checksums {
         let path = host.entry_path(&CHECKSUMS, key);
         let Some((name, arch)) = key.rsplit_once('-').filter(|_| keys.contains(key)) else {
-            let problem = Diagnostic::warning(
+            report.warning(
                 Code::IneffectiveOption,
+                path,
                 format!("no download is called {}", quoted(key)),
-            );
-            report.add(problem.at(path).help(
                 match nearest(key, keys.iter().map(String::as_str)) {
                     Some(meant) => format!("Did you mean `{meant}`?"),
                     None => {
                         "Name the program and the architecture, as in `flanneld-amd64`.".to_owned()
                     }
                 },
-            ));
+            );
             continue;
         };
         let earlier = archive_of(name)
@@ -42,11 +41,11 @@ pub fn check(host: Host, report: &mut Report) {
         {
             let message =
                 format!("`{key}` and `{other}` come in one archive, which has one checksum");
-            let problem = Diagnostic::error(Code::ConflictingOptions, message);
-            report.add(
-                problem
-                    .at(path.clone())
-                    .help("Give the archive's SHA-256, under either name."),
+            report.error(
+                Code::ConflictingOptions,
+                path.clone(),
+                message,
+                "Give the archive's SHA-256, under either name.",
             );
         }
     }

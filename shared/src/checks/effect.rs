@@ -118,9 +118,12 @@ fn shell_words(layer: &Layer, spec: &Spec, flags: &Value, report: &mut Report) {
                 "no shell reads `--{name}`, so the program gets {} letter for letter",
                 quoted(value)
             );
-            let problem = Diagnostic::warning(Code::NotExpanded, message)
-                .at(layer.path.keys(spec.key).key(&name));
-            report.add(problem.help("Write the value itself, on each node if it differs."));
+            report.warning(
+                Code::NotExpanded,
+                layer.path.keys(spec.key).key(&name),
+                message,
+                "Write the value itself, on each node if it differs.",
+            );
         }
     }
 }

@@ -64,6 +64,5 @@ fn check(
             "Use {default} for a new cluster. `kubeloom plan` gives the steps for a running one."
         ),
     };
-    let problem = Diagnostic::warning(Code::EndOfLife, message);
-    report.add(problem.at(settings.path(option)).help(help));
+    report.warning(Code::EndOfLife, settings.path(option), message, help);
 }

@@ -65,10 +65,11 @@ pub fn check(host: Host, report: &mut Report) {
             );
             let message =
                 format!("the service would take over {folder}, which the rest of the system uses");
-            report.add(
-                Diagnostic::error(Code::InvalidValue, message)
-                    .at(host.path(option))
-                    .help(format!("Give it a folder of its own, such as {own}.")),
+            report.error(
+                Code::InvalidValue,
+                host.path(option),
+                message,
+                format!("Give it a folder of its own, such as {own}."),
             );
         } else if owner != "root" {
             // Root enters any folder.
@@ -81,10 +82,11 @@ pub fn check(host: Host, report: &mut Report) {
                     inner.spec.key, option.spec.key
                 );
                 let blamed = if host.is_set(inner) { inner } else { option };
-                report.add(
-                    Diagnostic::error(Code::ConflictingOptions, message)
-                        .at(host.path(blamed))
-                        .help("Put the two folders side by side."),
+                report.error(
+                    Code::ConflictingOptions,
+                    host.path(blamed),
+                    message,
+                    "Put the two folders side by side.",
                 );
             }
         }

@@ -30,9 +30,12 @@ pub fn check(host: Host, report: &mut Report) {
                         "the groups `{}` and `{}` give `{path}` different values",
                         other.name, group.name
                     );
-                    let problem = Diagnostic::error(Code::GroupConflict, message)
-                        .at(host.node.path().key("groups"));
-                    report.add(problem.help("Set it on the node, or make the groups agree."));
+                    report.error(
+                        Code::GroupConflict,
+                        host.node.path().key("groups"),
+                        message,
+                        "Set it on the node, or make the groups agree.",
+                    );
                     break;
                 }
             }

@@ -27,10 +27,11 @@ pub fn check(host: Host, report: &mut Report) {
             let path = source(port)
                 .or_else(|| source(other))
                 .unwrap_or_else(|| host.node.path().clone());
-            report.add(
-                Diagnostic::error(Code::PortClash, message)
-                    .at(path)
-                    .help("Give one of them another port."),
+            report.error(
+                Code::PortClash,
+                path,
+                message,
+                "Give one of them another port.",
             );
         }
     }
@@ -65,10 +66,11 @@ fn foreign_addresses(host: Host, report: &mut Report) {
                     "{address} belongs to `{}`, but this also holds for other hosts",
                     owner.name
                 );
-                let problem = Diagnostic::error(Code::DuplicateAddress, message).at(path.clone());
-                report.add(
-                    problem
-                        .help("Set it on each node, with that node's own address, or remove it."),
+                report.error(
+                    Code::DuplicateAddress,
+                    path.clone(),
+                    message,
+                    "Set it on each node, with that node's own address, or remove it.",
                 );
             }
         }

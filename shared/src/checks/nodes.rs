@@ -51,14 +51,11 @@ fn names(cluster: &Cluster, report: &mut Report) {
             report.add(duplicate(&registered, first).at(registered_path()));
         }
         if registered.len() > 63 && host.get(&kubelet::ENABLE) {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::InvalidName,
+                registered_path(),
                 "a node's name is also a label's value, which has at most 63 characters",
-            );
-            report.add(
-                problem
-                    .at(registered_path())
-                    .help("Shorten it, perhaps by leaving out the domain."),
+                "Shorten it, perhaps by leaving out the domain.",
             );
         }
     }
@@ -80,10 +77,11 @@ fn addresses(cluster: &Cluster, report: &mut Report) {
             doubtful_address(*address, path.index(index), report);
             if let Some(first) = owners.insert(*address, node) {
                 let message = format!("{address} is already the address of `{}`", first.name);
-                report.add(
-                    Diagnostic::error(Code::DuplicateAddress, message)
-                        .at(path.index(index))
-                        .help("Give each node its own address."),
+                report.error(
+                    Code::DuplicateAddress,
+                    path.index(index),
+                    message,
+                    "Give each node its own address.",
                 );
             }
         }
@@ -93,17 +91,14 @@ fn addresses(cluster: &Cluster, report: &mut Report) {
         usable_address(address, &path, report);
         doubtful_address(address, path.clone(), report);
         if let Some(node) = owners.get(&address) {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::DuplicateAddress,
+                path,
                 format!(
                     "the virtual address {address} is also the address of `{}`",
                     node.name
                 ),
-            );
-            report.add(
-                problem
-                    .at(path)
-                    .help("Choose an address on that network that no machine has."),
+                "Choose an address on that network that no machine has.",
             );
         }
     }
@@ -112,8 +107,7 @@ fn addresses(cluster: &Cluster, report: &mut Report) {
 fn doubtful_address(address: IpAddr, path: Path, report: &mut Report) {
     if network::is_at_edge(address) && crate::vet::unusable_because(address).is_none() {
         let message = format!("on a /24 network, no host can have {address}");
-        let problem = Diagnostic::warning(Code::DoubtfulAddress, message).at(path);
-        report.add(problem.help("Use an address from .1 to .254. If the network is wider, list `doubtful-address` in `checks.ignore`."));
+        report.warning(Code::DoubtfulAddress, path, message, "Use an address from .1 to .254. If the network is wider, list `doubtful-address` in `checks.ignore`.");
     }
 }
 
@@ -129,11 +123,11 @@ fn roles(cluster: &Cluster, report: &mut Report) {
         return;
     };
     let Some(control_plane) = cluster.apiservers().first().copied() else {
-        let problem = Diagnostic::error(Code::MissingComponent, "no node runs a control plane");
-        return report.add(
-            problem
-                .at(blamed(first, &apiserver::ENABLE))
-                .help("Give one, three or five nodes the role `control-plane`."),
+        return report.error(
+            Code::MissingComponent,
+            blamed(first, &apiserver::ENABLE),
+            "no node runs a control plane",
+            "Give one, three or five nodes the role `control-plane`.",
         );
     };
     for (enable, name) in [
@@ -141,14 +135,11 @@ fn roles(cluster: &Cluster, report: &mut Report) {
         (&scheduler::ENABLE, "scheduler"),
     ] {
         if !cluster.hosts().any(|host| host.get(enable)) {
-            let problem = Diagnostic::warning(
+            report.warning(
                 Code::MissingComponent,
+                blamed(control_plane, enable),
                 format!("no host runs the {name}, so no Deployment gets its pods"),
-            );
-            report.add(
-                problem
-                    .at(blamed(control_plane, enable))
-                    .help("Enable it, unless you run your own."),
+                "Enable it, unless you run your own.",
             );
         }
     }
@@ -156,11 +147,11 @@ fn roles(cluster: &Cluster, report: &mut Report) {
         .hosts()
         .any(|host| host.get(&kubelet::ENABLE) && !host.get(&kubelet::UNSCHEDULABLE))
     {
-        let problem = Diagnostic::warning(Code::NoWorkers, "no node takes ordinary pods");
-        report.add(
-            problem
-                .at(control_plane.node.path().key("roles"))
-                .help("Add a worker, or give a control plane the role `worker` too."),
+        report.warning(
+            Code::NoWorkers,
+            control_plane.node.path().key("roles"),
+            "no node takes ordinary pods",
+            "Add a worker, or give a control plane the role `worker` too.",
         );
     }
 }
@@ -204,34 +195,32 @@ fn endpoint(cluster: &Cluster, report: &mut Report) {
                 "nothing of kubeloom's serves the API on `{}`",
                 host.node.name
             );
-            let problem = Diagnostic::warning(Code::ConflictingOptions, message).at(path);
-            report.add(problem.help("Remove this, unless a balancer of yours listens there."));
+            report.warning(
+                Code::ConflictingOptions,
+                path,
+                message,
+                "Remove this, unless a balancer of yours listens there.",
+            );
         }
         return;
     };
     let port = server.get(&apiserver::SECURE_PORT);
     if url.port != Some(port) {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::ConflictingOptions,
+            path,
             format!("`{}` serves the API on port {port}", server.node.name),
-        );
-        report.add(
-            problem
-                .at(path)
-                .help("Use that port, unless a balancer of yours listens on this one."),
+            "Use that port, unless a balancer of yours listens on this one.",
         );
     } else if servers.len() > 1 && !is_virtual && !server.get(&haproxy::ENABLE) {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::ConflictingOptions,
+            path,
             format!(
                 "the whole cluster loses the API when `{}` fails",
                 server.node.name
             ),
-        );
-        report.add(
-            problem
-                .at(path)
-                .help("Remove this, and each host balances over all control planes."),
+            "Remove this, and each host balances over all control planes.",
         );
     }
 }

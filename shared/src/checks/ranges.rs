@@ -38,14 +38,11 @@ impl Ranges {
         }
         for (index, net) in nets.iter().enumerate() {
             if let Some(reason) = unusable_because(net.network()).filter(|_| net.prefix_len() > 0) {
-                let problem = Diagnostic::error(
+                report.error(
                     Code::UnusableAddress,
+                    path.index(index),
                     format!("{net} starts at {reason} address"),
-                );
-                report.add(
-                    problem
-                        .at(path.index(index))
-                        .help("Choose a private range, such as one within 10.0.0.0/8 or fd00::/8."),
+                    "Choose a private range, such as one within 10.0.0.0/8 or fd00::/8.",
                 );
             }
         }
@@ -97,15 +94,11 @@ fn against_each_other(pods: &Ranges, services: &Ranges, report: &mut Report) {
             .iter()
             .filter(|other| network::overlap(net, other))
         {
-            let problem = Diagnostic::error(
-                Code::CidrOverlap,
-                format!(
+            report.error(Code::CidrOverlap, blamed.path.index(index), format!(
                     "{} overlaps {}",
                     blamed.describe(net),
                     other.describe(clash)
-                ),
-            );
-            report.add(problem.at(blamed.path.index(index)).help("Give pods and Services ranges of their own, such as 10.244.0.0/16 and 10.96.0.0/16."));
+                ), "Give pods and Services ranges of their own, such as 10.244.0.0/16 and 10.96.0.0/16.");
         }
     }
     let has_pods = |service: &IpNet| pods.nets.iter().any(|pod| is_ipv6(pod) == is_ipv6(service));
@@ -115,14 +108,11 @@ fn against_each_other(pods: &Ranges, services: &Ranges, report: &mut Report) {
         .find(|net| !pods.nets.is_empty() && !has_pods(net))
     {
         let family = family_name(is_ipv6(net));
-        let problem = Diagnostic::error(
+        report.error(
             Code::AddressFamily,
+            blamed.path.clone(),
             format!("Services have the {family} range {net}, but pods have no {family} addresses"),
-        );
-        report.add(
-            problem
-                .at(blamed.path.clone())
-                .help("Give `clusterCidr` and `serviceCidr` the same families."),
+            "Give `clusterCidr` and `serviceCidr` the same families.",
         );
     }
 }
@@ -151,11 +141,12 @@ fn against_hosts(cluster: &Cluster, ranges: &Ranges, report: &mut Report) {
                 continue;
             }
         };
-        let problem = Diagnostic::error(
+        report.error(
             Code::CidrOverlap,
+            ranges.path.index(index),
             format!("{} holds {hosts}", ranges.describe(net)),
+            &help,
         );
-        report.add(problem.at(ranges.path.index(index)).help(&help));
     }
     let mut check = |address: &IpAddr, path: &dyn Fn() -> Path| {
         if let Some(net) = others.iter().find(|net| net.contains(address)) {
@@ -163,11 +154,7 @@ fn against_hosts(cluster: &Cluster, ranges: &Ranges, report: &mut Report) {
                 "the host address {address} is inside {}",
                 ranges.describe(net)
             );
-            report.add(
-                Diagnostic::error(Code::CidrOverlap, message)
-                    .at(path())
-                    .help(&help),
-            );
+            report.error(Code::CidrOverlap, path(), message, &help);
         }
     };
     for node in &cluster.nodes {
@@ -232,10 +219,11 @@ fn service_size(cluster: &Cluster, services: &Ranges, report: &mut Report) {
         } else {
             continue;
         };
-        report.add(
-            Diagnostic::error(Code::ServiceRangeSize, message)
-                .at(services.path.index(index))
-                .help(help),
+        report.error(
+            Code::ServiceRangeSize,
+            services.path.index(index),
+            message,
+            help,
         );
     }
 }
@@ -271,17 +259,14 @@ fn node_families(cluster: &Cluster, pods: &Ranges, services: &Ranges, report: &m
                 .map(|net| pods.describe(net))
         };
         if let Some(range) = first_service.or_else(pod) {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::AddressFamily,
+                host.node.path().key("address"),
                 format!(
                     "`{}` has no address of the family of {range}",
                     host.node.name
                 ),
-            );
-            report.add(
-                problem
-                    .at(host.node.path().key("address"))
-                    .help("Give the node an address of each family that the ranges have."),
+                "Give the node an address of each family that the ranges have.",
             );
         }
     }
@@ -318,11 +303,7 @@ fn node_subnets(cluster: &Cluster, pods: &Ranges, report: &mut Report) {
                 taken.claim(*net);
                 continue;
             };
-            report.add(
-                Diagnostic::error(Code::PodNet, message)
-                    .at(path.clone())
-                    .help(help),
-            );
+            report.error(Code::PodNet, path.clone(), message, help);
         }
     }
 }
@@ -382,9 +363,5 @@ fn pod_capacity(cluster: &Cluster, range: &IpNet, path: &Path, report: &mut Repo
     } else {
         cluster.path(mask_option)
     };
-    report.add(
-        Diagnostic::error(Code::PodRangeCapacity, message)
-            .at(path)
-            .help(help),
-    );
+    report.error(Code::PodRangeCapacity, path, message, help);
 }

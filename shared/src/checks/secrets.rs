@@ -129,11 +129,7 @@ fn user_files(value: &Value, path: &Path, is_shipped: bool, report: &mut Report)
             } else {
                 continue;
             };
-            report.add(
-                Diagnostic::error(Code::InvalidValue, message)
-                    .at(path())
-                    .help(help),
-            );
+            report.error(Code::InvalidValue, path(), message, help);
         }
     });
 }

@@ -23,10 +23,12 @@ pub fn check_cluster(cluster: &Cluster, report: &mut Report) {
     if version.major == 3 && version.minor > newest {
         let message =
             format!("etcd {version} is newer than kubeloom knows, and is rendered as 3.{newest}");
-        let problem =
-            Diagnostic::warning(Code::UnknownRelease, message).at(cluster.path(&etcd::VERSION));
-        report
-            .add(problem.help("Upgrade kubeloom, or read that release's notes for removed flags."));
+        report.warning(
+            Code::UnknownRelease,
+            cluster.path(&etcd::VERSION),
+            message,
+            "Upgrade kubeloom, or read that release's notes for removed flags.",
+        );
     }
 }
 
@@ -51,39 +53,29 @@ pub fn check_host(host: Host, report: &mut Report) {
         api.minor.saturating_sub(3),
         api.minor
     );
-    report.add(
-        Diagnostic::error(Code::VersionSkew, message)
-            .at(path)
-            .help(help),
-    );
+    report.error(Code::VersionSkew, path, message, help);
 }
 
 fn known(version: &Version, path: Path, report: &mut Report) -> bool {
     let (oldest, newest) = (release::OLDEST.minor, release::NEWEST.minor);
     let name = format!("{}.{}", version.major, version.minor);
     if version.major != 1 || version.minor < oldest {
-        let problem = Diagnostic::error(
+        report.error(
             Code::UnsupportedVersion,
+            path,
             format!("kubeloom renders for Kubernetes 1.{oldest} and later, not {name}"),
-        );
-        report.add(
-            problem
-                .at(path)
-                .help(format!("Use a release from 1.{oldest} to 1.{newest}.")),
+            format!("Use a release from 1.{oldest} to 1.{newest}."),
         );
         return false;
     }
     if version.minor > newest {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::UnknownRelease,
+            path,
             format!(
                 "Kubernetes {name} is newer than kubeloom knows, and is rendered as 1.{newest}"
             ),
-        );
-        report.add(
-            problem
-                .at(path)
-                .help("Upgrade kubeloom, or read that release's notes for removed flags."),
+            "Upgrade kubeloom, or read that release's notes for removed flags.",
         );
     }
     true

@@ -66,14 +66,11 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
     if let Some(first) = cluster.apiservers().first()
         && !cluster.hosts().any(|host| host.get(&ENABLE))
     {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::MissingComponent,
+            first.path(&ENABLE),
             "no host applies the RBAC rules that flannel, DNS, logs and exec need",
-        );
-        report.add(
-            problem
-                .at(first.path(&ENABLE))
-                .help("Apply `manifests/` yourself, or leave this unset."),
+            "Apply `manifests/` yourself, or leave this unset.",
         );
     }
 }

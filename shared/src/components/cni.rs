@@ -56,13 +56,12 @@ fn check_host(host: Host, report: &mut Report) {
             || chain(config).is_empty()
             || !chain(config).iter().all(has_type)
         {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::InvalidManifest,
+                host.path(&CONFIG).index(index),
                 "a CNI configuration needs a `name`, and a `type` for each plugin",
-            );
-            report.add(problem.at(host.path(&CONFIG).index(index)).help(
                 "Write it as `{name: pods, type: bridge, ...}`, or with a list of `plugins`.",
-            ));
+            );
         }
     }
 }

@@ -80,13 +80,11 @@ fn check_host(host: Host, report: &mut Report) {
         && !host.cluster.assigns_subnets()
         && host.get(&general::POD_NETWORK) == "flannel"
     {
-        report.add(
-            Diagnostic::error(
-                Code::ConflictingOptions,
-                "flannel waits for each node's pod subnet, and nothing would hand one out",
-            )
-            .at(host.path(&ALLOCATE_NODE_CIDRS))
-            .help("Remove this, give a node a `podNet`, or set `podNetwork: external`."),
+        report.error(
+            Code::ConflictingOptions,
+            host.path(&ALLOCATE_NODE_CIDRS),
+            "flannel waits for each node's pod subnet, and nothing would hand one out",
+            "Remove this, give a node a `podNet`, or set `podNetwork: external`.",
         );
     }
 }

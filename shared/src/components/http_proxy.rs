@@ -26,11 +26,11 @@ const ENVIRONMENT_FILE: &str = "/run/kubeloom/proxy.env";
 
 fn check_host(host: Host, report: &mut Report) {
     if !is_used(host) {
-        let problem = Diagnostic::error(Code::MissingValue, "there is no proxy to log in to");
-        report.add(
-            problem
-                .at(host.path(&LOGIN_FILE))
-                .help("Set `httpProxy.http` too, or remove this."),
+        report.error(
+            Code::MissingValue,
+            host.path(&LOGIN_FILE),
+            "there is no proxy to log in to",
+            "Set `httpProxy.http` too, or remove this.",
         );
     }
 }

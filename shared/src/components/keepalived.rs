@@ -52,17 +52,14 @@ fn check_host(host: Host, report: &mut Report) {
             .help(help)
     };
     if own_address(host).is_none() {
-        let problem = Diagnostic::error(
+        report.error(
             Code::AddressFamily,
+            host.path(&VIRTUAL_ADDRESS),
             format!(
                 "{} has no address of the virtual address's family",
                 host.node.name
             ),
-        );
-        report.add(
-            problem
-                .at(host.path(&VIRTUAL_ADDRESS))
-                .help("Choose a free address on the control planes' network."),
+            "Choose a free address on the control planes' network.",
         );
     }
     check_network(host, report);
@@ -108,9 +105,7 @@ fn check_network(host: Host, report: &mut Report) {
         let message = format!(
             "{address} lies outside {network}, where the control planes are, so no host may reach it"
         );
-        let problem =
-            Diagnostic::warning(Code::DoubtfulAddress, message).at(host.path(&VIRTUAL_ADDRESS));
-        report.add(problem.help("Choose a free address on their network. If that is wider, list `doubtful-address` in `checks.ignore`."));
+        report.warning(Code::DoubtfulAddress, host.path(&VIRTUAL_ADDRESS), message, "Choose a free address on their network. If that is wider, list `doubtful-address` in `checks.ignore`.");
     }
 }
 

@@ -54,11 +54,12 @@ fn check_host(host: Host, report: &mut Report) {
             (None, Some(path)) => (path, cert),
             _ => continue,
         };
-        let problem = Diagnostic::error(
+        report.error(
             Code::MissingValue,
+            path,
             format!("this file needs its other half, `{}`", missing.key),
+            "Set both, or neither.",
         );
-        report.add(problem.at(path).help("Set both, or neither."));
     }
     let is_still_issued = |cert: &Spec| {
         matches!(cert.default, Fallback::Issued(name) if !name.contains("etcd") && !name.contains("front-proxy") && name.ends_with(".crt"))
@@ -70,13 +71,12 @@ fn check_host(host: Host, report: &mut Report) {
     if host.is_set(&general::CA_FILE)
         && let Some((cert, _)) = PAIRS.iter().find(|(cert, _)| is_still_issued(cert))
     {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::OwnAuthority,
+            host.path(&general::CA_FILE),
             format!("kubeloom's CA still issues `{}`, among others", cert.key),
-        );
-        report.add(problem.at(host.path(&general::CA_FILE)).help(
             "Bring every certificate, or add the bundle's `secrets/ca/ca.crt` to this file.",
-        ));
+        );
     }
 }
 

@@ -67,17 +67,14 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
         || !cluster.can_read(&general::POD_NETWORK);
     let lacks_it = |host: &Host| !host.get(&ENABLE) && host.get(&kubelet::ENABLE);
     if let Some(host) = cluster.hosts().find(lacks_it).filter(|_| !has_replacement) {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::MissingComponent,
+            host.path(&ENABLE),
             format!(
                 "without kube-proxy, pods on {} reach no Service, and no DNS",
                 host.node.name
             ),
-        );
-        report.add(
-            problem.at(host.path(&ENABLE)).help(
-                "Turn it off only with `podNetwork: external` and a plugin that replaces it.",
-            ),
+            "Turn it off only with `podNetwork: external` and a plugin that replaces it.",
         );
     }
 }
@@ -86,25 +83,19 @@ fn check_host(host: Host, report: &mut Report) {
     if host.get(&MODE) == "ipvs"
         && release::deprecates_ipvs(&host.get(&general::KUBERNETES_VERSION))
     {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::DeprecatedField,
+            host.path(&MODE),
             "the ipvs mode is deprecated since Kubernetes 1.35",
-        );
-        report.add(
-            problem
-                .at(host.path(&MODE))
-                .help("Use `nftables`, or `iptables` before Linux 5.13."),
+            "Use `nftables`, or `iptables` before Linux 5.13.",
         );
     }
     if !host.get(&kubelet::ENABLE) {
-        let problem = Diagnostic::error(
+        report.error(
             Code::ConflictingOptions,
+            host.path(&ENABLE),
             "kube-proxy waits for this host's Node, and only a kubelet registers one",
-        );
-        report.add(
-            problem
-                .at(host.path(&ENABLE))
-                .help("Enable the kubelet too, or remove this."),
+            "Enable the kubelet too, or remove this.",
         );
     }
 }

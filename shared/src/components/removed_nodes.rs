@@ -24,7 +24,7 @@ pub fn node_names(cluster: &Cluster) -> std::collections::BTreeSet<String> {
     let nodes = cluster
         .hosts()
         .filter(|host| host.get(&super::kubelet::ENABLE));
-    FromIterator::from_iter(nodes.map(Host::node_name))
+    nodes.map(Host::node_name).collect()
 }
 
 fn common(cluster: &Cluster) -> Vec<CommonFile> {

@@ -39,14 +39,11 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
             continue;
         };
         if let Some(blamed) = [host, other].into_iter().find(|host| host.is_set(&HOST)) {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::DuplicateAddress,
+                blamed.path(&HOST),
                 "SSH would reach one machine for several nodes",
-            );
-            report.add(
-                problem
-                    .at(blamed.path(&HOST))
-                    .help("Give each node an `ssh.host` or an `ssh.port` of its own."),
+                "Give each node an `ssh.host` or an `ssh.port` of its own.",
             );
         }
     }

@@ -1,6 +1,8 @@
 //! What to tell someone whose key is no option.
 
-use super::renamed::{self, Successor};
+use super::renamed::{
+    Successor, {self},
+};
 use crate::{
     components::table,
     diagnostic::{Code, Diagnostic, Edit, nearest, quoted},

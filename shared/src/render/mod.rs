@@ -5,7 +5,9 @@ mod list;
 use crate::{
     artifact::{Artifacts, Source},
     cluster::{Cluster, Host},
-    components::{self, firewall},
+    components::{
+        firewall, {self},
+    },
 };
 
 /// In a host's folder.

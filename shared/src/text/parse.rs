@@ -219,8 +219,7 @@ impl<'a> Reader<'a> {
         }
         self.refuse_repeats(&entries)?;
         if !merged.is_empty() {
-            let mut seen: BTreeSet<String> =
-                FromIterator::from_iter(entries.iter().map(|e| e.key.clone()));
+            let mut seen: BTreeSet<String> = entries.iter().map(|e| e.key.clone()).collect();
             entries.extend(merged.into_iter().filter(|e| seen.insert(e.key.clone())));
         }
         entries.shrink_to_fit();

@@ -7,7 +7,9 @@ use lifecycle::{
     lock::Lock,
     pki,
     pki::Secrets,
-    plan::{self, Running},
+    plan::{
+        Running, {self},
+    },
 };
 use serde_json::{Value, json};
 use shared::{

@@ -33,14 +33,11 @@ pub fn check(subject: &Subject, given: &Given, report: &mut Report) {
             }
         }
         if let Some(api) = lacking_essential(subject, given) {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::RuntimeConfig,
+                path.clone(),
                 format!("this turns off `{api}`, without which no cluster works"),
-            );
-            report.add(
-                problem
-                    .at(path.clone())
-                    .help("Turn off only alpha and beta APIs."),
+                "Turn off only alpha and beta APIs.",
             );
         }
     }

@@ -46,14 +46,11 @@ pub fn read(subject: &Subject, report: &mut Report) -> Vec<Extra> {
         if values == ["true"]
             && matches!(row.kind(), Kind::One(Scalar::Text) | Kind::List("string"))
         {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::MissingValue,
+                path.clone(),
                 format!("{} needs a value", name.shown()),
-            );
-            report.add(
-                problem
-                    .at(path)
-                    .help(format!("Write `--{text}=` and then the value.")),
+                format!("Write `--{text}=` and then the value."),
             );
             continue;
         }
@@ -66,11 +63,7 @@ pub fn read(subject: &Subject, report: &mut Report) -> Vec<Extra> {
                         "{} is given more than once, and only the last value counts",
                         name.shown()
                     );
-                    report.add(
-                        Diagnostic::warning(Code::DuplicateKey, message)
-                            .at(path.clone())
-                            .help("Keep one."),
-                    );
+                    report.warning(Code::DuplicateKey, path.clone(), message, "Keep one.");
                 }
                 setting.path = Some(path.clone());
                 extras.push(Extra { row, setting, path });

@@ -101,11 +101,7 @@ impl GateStates {
                         gate.name
                     );
                     let help = format!("Turn `{needed}` on, or `{}` off.", gate.name);
-                    report.add(
-                        Diagnostic::error(Code::GateDependency, message)
-                            .at(path)
-                            .help(help),
-                    );
+                    report.error(Code::GateDependency, path, message, help);
                 }
             }
         }

@@ -55,11 +55,7 @@ fn long_name(name: &str) -> &str {
 pub fn check(subject: &Subject, given: &Given, report: &mut Report) {
     for (term, message) in INSECURE {
         if let Some(path) = given.place(term).filter(|_| given.holds(term)) {
-            report.add(
-                Diagnostic::warning(Code::Insecure, message)
-                    .at(path)
-                    .help("Remove this."),
-            );
+            report.warning(Code::Insecure, path, message, "Remove this.");
         }
     }
     for (&key, setting) in &given.settings {
@@ -132,11 +128,12 @@ fn controllers(subject: &Subject, setting: &Setting, path: &Path, report: &mut R
             .0,
         );
     } else if !setting.items.iter().any(|item| item == "*") {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::MissingComponent,
+            path.clone(),
             "without `*`, only the controllers named here run",
+            "Begin the list with `*,`.",
         );
-        report.add(problem.at(path.clone()).help("Begin the list with `*,`."));
     }
 }
 
@@ -166,8 +163,12 @@ fn labels(setting: &Setting, path: &Path, report: &mut Report) {
 fn taints(setting: &Setting, path: &Path, report: &mut Report) {
     for taint in &setting.items {
         if let Err(rejection) = taint.parse::<Taint>() {
-            let problem = Diagnostic::error(rejection.code, rejection.message).help(rejection.help);
-            report.add(problem.at(path.clone()));
+            report.error(
+                rejection.code,
+                path.clone(),
+                rejection.message,
+                rejection.help,
+            );
         }
     }
 }

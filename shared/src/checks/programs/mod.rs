@@ -72,8 +72,11 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
             .next()
             .map(str::to_owned)
     };
-    let forced: BTreeSet<String> =
-        FromIterator::from_iter(cluster.get(&FORCED).into_iter().filter_map(name_of));
+    let forced: BTreeSet<String> = cluster
+        .get(&FORCED)
+        .into_iter()
+        .filter_map(name_of)
+        .collect();
     for host in representatives(cluster) {
         let runs = |program: &&Program| (program.component.runs_on)(host) && program.has_work(host);
         let programs: Vec<&Program> = PROGRAMS.iter().filter(runs).collect();

@@ -151,7 +151,7 @@ impl<'a> Subject<'a> {
                 }
                 Some((row.name, setting))
             });
-        FromIterator::from_iter(read)
+        read.collect()
     }
 
     /// Our configuration with `extraConfig` over it.

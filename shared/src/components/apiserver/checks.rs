@@ -9,13 +9,11 @@ pub fn cluster(cluster: &Cluster, report: &mut Report) {
         } else {
             &LAST_NODE_PORT
         };
-        report.add(
-            Diagnostic::error(
-                Code::InvalidValue,
-                "the first node port comes after the last",
-            )
-            .at(cluster.path(blamed))
-            .help("Set `first` and `last` so that they make a range."),
+        report.error(
+            Code::InvalidValue,
+            cluster.path(blamed),
+            "the first node port comes after the last",
+            "Set `first` and `last` so that they make a range.",
         );
     }
     let issuer = cluster.get(&SERVICE_ACCOUNT_ISSUER);
@@ -25,13 +23,11 @@ pub fn cluster(cluster: &Cluster, report: &mut Report) {
             .map_or(true, |url| url.scheme.is_empty())
         && !issuer.starts_with("urn:")
     {
-        report.add(
-            Diagnostic::error(
-                Code::InvalidValue,
-                "an issuer with a colon in it must be a URL",
-            )
-            .at(cluster.path(&SERVICE_ACCOUNT_ISSUER))
-            .help("Write it as `https://kubernetes.default.svc`."),
+        report.error(
+            Code::InvalidValue,
+            cluster.path(&SERVICE_ACCOUNT_ISSUER),
+            "an issuer with a colon in it must be a URL",
+            "Write it as `https://kubernetes.default.svc`.",
         );
     }
 }
@@ -60,11 +56,12 @@ fn authorizers(cluster: &Cluster, report: &mut Report) {
     let has_policy = !cluster.get(&AUTHORIZATION_POLICY).is_empty();
     let may_have_policy = uses("ABAC") && (has_policy || !cluster.can_read(&AUTHORIZATION_POLICY));
     if uses("AlwaysAllow") {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::Insecure,
+            path.clone(),
             "AlwaysAllow lets every pod and every user do anything",
+            "Use `[Node, RBAC]`.",
         );
-        report.add(problem.at(path.clone()).help("Use `[Node, RBAC]`."));
     } else if !(may_have_policy || uses("Webhook") || uses("Node") && uses("RBAC")) {
         report.add(
             Diagnostic::error(
@@ -76,25 +73,19 @@ fn authorizers(cluster: &Cluster, report: &mut Report) {
             .fix_with(json!(["Node", "RBAC"])),
         );
     } else if uses("ABAC") && !may_have_policy {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::MissingValue,
+            path,
             "ABAC has no policy, so it allows nothing",
-        );
-        report.add(
-            problem
-                .at(path)
-                .help("Add rules to `apiserver.authorizationPolicy`."),
+            "Add rules to `apiserver.authorizationPolicy`.",
         );
     }
     if has_policy && !uses("ABAC") {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::IneffectiveOption,
+            cluster.path(&AUTHORIZATION_POLICY),
             "only the ABAC authorizer reads this policy",
-        );
-        report.add(
-            problem
-                .at(cluster.path(&AUTHORIZATION_POLICY))
-                .help("Add ABAC to `apiserver.authorizationMode`."),
+            "Add ABAC to `apiserver.authorizationMode`.",
         );
     }
 }
@@ -106,36 +97,30 @@ pub fn host(host: Host, report: &mut Report) {
     oidc(host, report);
     audit_policy(host, report);
     if host.is_set(&AUDIT_POLICY) && !host.get(&AUDIT) && host.can_read(&AUDIT) {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::IneffectiveOption,
+            host.path(&AUDIT_POLICY),
             "there is an audit policy, but auditing is off",
-        );
-        report.add(
-            problem
-                .at(host.path(&AUDIT_POLICY))
-                .help("Set `apiserver.audit.enable: true`."),
+            "Set `apiserver.audit.enable: true`.",
         );
     }
     let ours = format!("{CONFIG_DIR}/{AUDIT_POLICY_FILE}");
     if host.get(&AUDIT) && host.value(&EXTRA_OPTS.spec)["audit-policy-file"] == ours {
         let message = format!("kubeloom writes its own policy to {ours}, in the place of yours");
-        let problem = Diagnostic::warning(Code::ConflictingOptions, message);
-        report.add(
-            problem
-                .at(host.entry_path(&EXTRA_OPTS, "audit-policy-file"))
-                .help("Remove this flag, and put your policy into `apiserver.audit.policy`."),
+        report.warning(
+            Code::ConflictingOptions,
+            host.entry_path(&EXTRA_OPTS, "audit-policy-file"),
+            message,
+            "Remove this flag, and put your policy into `apiserver.audit.policy`.",
         );
     }
     let is_external = host.get(&general::POD_NETWORK) == "external";
     if is_external && !host.get(&ALLOW_PRIVILEGED) {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::ConflictingOptions,
+            host.path(&ALLOW_PRIVILEGED),
             "Cilium, Calico and most other CNI plugins run privileged pods",
-        );
-        report.add(
-            problem
-                .at(host.path(&ALLOW_PRIVILEGED))
-                .help("Allow them, and restrict namespaces with Pod Security admission."),
+            "Allow them, and restrict namespaces with Pod Security admission.",
         );
     }
     if !cni::reaches_pods(host) || (!is_external && !host.get(&proxy::ENABLE)) {
@@ -143,12 +128,11 @@ pub fn host(host: Host, report: &mut Report) {
             "{} has no route to pods or Services: webhooks and metrics-server will be unreachable",
             host.node.name
         );
-        let problem =
-            Diagnostic::warning(Code::NoRouteToPods, message).at(host.node.path().clone());
-        report.add(
-            problem.help(
-                "Leave the kubelet, kube-proxy and the pod network enabled on control planes.",
-            ),
+        report.warning(
+            Code::NoRouteToPods,
+            host.node.path().clone(),
+            message,
+            "Leave the kubelet, kube-proxy and the pod network enabled on control planes.",
         );
     }
 }
@@ -159,14 +143,11 @@ fn addresses(host: Host, report: &mut Report) {
         let path = host.path(&ADVERTISE_ADDRESS);
         vet::usable_address(advertised, &path, report);
         if advertised.is_ipv6() != host.cluster.is_ipv6_first() {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::AddressFamily,
+                path,
                 format!("{advertised} is not of the family of the first service range"),
-            );
-            report.add(
-                problem
-                    .at(path)
-                    .help("Advertise an address of that family."),
+                "Advertise an address of that family.",
             );
         }
     }
@@ -191,21 +172,17 @@ fn webhook(host: Host, report: &mut Report) {
         uses_authorizer(host.cluster, "Webhook"),
         host.is_set(&WEBHOOK_CONFIG),
     ) {
-        (true, false) => report.add(
-            Diagnostic::error(
-                Code::MissingValue,
-                "the Webhook authorizer has no service to ask",
-            )
-            .at(host.path(&AUTHORIZATION_MODE))
-            .help("Name its kubeconfig in `apiserver.webhookConfig`."),
+        (true, false) => report.error(
+            Code::MissingValue,
+            host.path(&AUTHORIZATION_MODE),
+            "the Webhook authorizer has no service to ask",
+            "Name its kubeconfig in `apiserver.webhookConfig`.",
         ),
-        (false, true) => report.add(
-            Diagnostic::error(
-                Code::ConflictingOptions,
-                "the API server takes this file only with the Webhook authorizer",
-            )
-            .at(host.path(&WEBHOOK_CONFIG))
-            .help("Add Webhook to `apiserver.authorizationMode`, or remove this."),
+        (false, true) => report.error(
+            Code::ConflictingOptions,
+            host.path(&WEBHOOK_CONFIG),
+            "the API server takes this file only with the Webhook authorizer",
+            "Add Webhook to `apiserver.authorizationMode`, or remove this.",
         ),
         _ => {}
     }
@@ -215,13 +192,11 @@ fn admission(host: Host, report: &mut Report) {
     let enabled = host.get(&ENABLE_ADMISSION_PLUGINS);
     for (index, plugin) in host.get(&DISABLE_ADMISSION_PLUGINS).iter().enumerate() {
         if enabled.contains(plugin) {
-            report.add(
-                Diagnostic::error(
-                    Code::ConflictingOptions,
-                    format!("{plugin} is both turned on and off"),
-                )
-                .at(host.path(&DISABLE_ADMISSION_PLUGINS).index(index))
-                .help("Remove it here, or set `apiserver.enableAdmissionPlugins` without it."),
+            report.error(
+                Code::ConflictingOptions,
+                host.path(&DISABLE_ADMISSION_PLUGINS).index(index),
+                format!("{plugin} is both turned on and off"),
+                "Remove it here, or set `apiserver.enableAdmissionPlugins` without it.",
             );
         }
     }
@@ -251,14 +226,11 @@ fn oidc(host: Host, report: &mut Report) {
     };
     for required in [&OIDC_ISSUER_URL, &OIDC_CLIENT_ID] {
         if !host.is_set(required) {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::MissingValue,
+                host.path_of(first_set, None),
                 format!("OpenID Connect needs `{}` too", required.spec.key),
-            );
-            report.add(
-                problem
-                    .at(host.path_of(first_set, None))
-                    .help("Set both `issuerUrl` and `clientId`."),
+                "Set both `issuerUrl` and `clientId`.",
             );
         }
     }
@@ -266,14 +238,11 @@ fn oidc(host: Host, report: &mut Report) {
         .get(&OIDC_ISSUER_URL)
         .is_some_and(|url| !url.starts_with("https://"))
     {
-        let problem = Diagnostic::error(
+        report.error(
             Code::InvalidValue,
+            host.path(&OIDC_ISSUER_URL),
             "the API server takes only an HTTPS issuer",
-        );
-        report.add(
-            problem
-                .at(host.path(&OIDC_ISSUER_URL))
-                .help("Write it with `https://`."),
+            "Write it with `https://`.",
         );
     }
 }
@@ -283,13 +252,8 @@ fn audit_policy(host: Host, report: &mut Report) {
     const VERSION: &str = "audit.k8s.io/v1";
     let policy = host.get(&AUDIT_POLICY);
     let place = |key| host.entry_path(&AUDIT_POLICY, key);
-    let mut refuse = |path, message: &str, help: &str| {
-        report.add(
-            Diagnostic::error(Code::InvalidValue, message)
-                .at(path)
-                .help(help),
-        )
-    };
+    let mut refuse =
+        |path, message: &str, help: &str| report.error(Code::InvalidValue, path, message, help);
     if policy
         .get("apiVersion")
         .is_some_and(|version| version != VERSION)

@@ -20,17 +20,19 @@ fn version(host: Host, report: &mut Report) {
     let kubernetes = host.get(&general::KUBERNETES_VERSION);
     let help = format!("Use {}.", release::DEFAULT_CONTAINERD);
     if !version.is_at_least(1, 6) || version.major > 2 {
-        let problem = Diagnostic::error(
+        report.error(
             Code::UnsupportedVersion,
+            path,
             format!("kubeloom runs containerd 1.6 to 2.x, not {version}"),
+            help,
         );
-        report.add(problem.at(path).help(help));
     } else if (version.major, version.minor) < release::oldest_containerd(&kubernetes) {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::UnsupportedVersion,
+            path,
             format!("containerd {version} is not made for Kubernetes {kubernetes}"),
+            help,
         );
-        report.add(problem.at(path).help(help));
     }
 }
 
@@ -171,11 +173,7 @@ fn fatal_settings(host: Host, report: &mut Report) {
             .entry_path(&EXTRA_CONFIG, "plugins")
             .key(plugin)
             .keys(key);
-        report.add(
-            Diagnostic::error(Code::InvalidValue, message)
-                .at(path)
-                .help(help),
-        );
+        report.error(Code::InvalidValue, path, message, help);
     };
     for (plugin, key) in [
         (CRI, "stream_idle_timeout"),

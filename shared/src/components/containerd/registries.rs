@@ -26,27 +26,26 @@ pub(super) fn check(host: Host, report: &mut Report) {
         let server = server_of(registry);
         let path = host.entry_path(&REGISTRIES, registry);
         if registry == ALL_OTHERS {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::InvalidName,
+                path,
                 "a login or certificate is for one registry, not for all",
-            );
-            report.add(
-                problem
-                    .at(path)
-                    .help("Name the registry or the mirror, as in `registry.example.net:5000`."),
+                "Name the registry or the mirror, as in `registry.example.net:5000`.",
             );
         } else if server != registry && registries.contains_key(server) {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::DuplicateKey,
+                path,
                 format!("`{registry}` is served by `{server}`, which is listed too"),
+                format!("Keep only `{registry}`."),
             );
-            report.add(problem.at(path).help(format!("Keep only `{registry}`.")));
         } else if files.contains_key("certFile") != files.contains_key("keyFile") {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::MissingValue,
+                path,
                 "a client certificate needs both `certFile` and `keyFile`",
+                "Set both, or neither.",
             );
-            report.add(problem.at(path).help("Set both, or neither."));
         }
     }
 }

@@ -101,9 +101,11 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
                 let is_fit = check_address(cluster, address, path.clone(), report);
                 if is_fit && !host.get(&kubelet::CLUSTER_DNS).contains(&own) {
                     let message = format!("pods would ask {address}, but CoreDNS answers at {own}");
-                    let problem = Diagnostic::warning(Code::DnsAddress, message).at(path);
-                    report.add(
-                        problem.help("Remove this, unless a Service of yours has that address."),
+                    report.warning(
+                        Code::DnsAddress,
+                        path,
+                        message,
+                        "Remove this, unless a Service of yours has that address.",
                     );
                 }
             }
@@ -115,23 +117,21 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
             || (upstream.is_loopback() && !runs_on_hosts(cluster))
             || upstream.is_unspecified()
         {
-            let problem = Diagnostic::error(
+            report.error(
                 Code::DnsAddress,
+                cluster.path(&UPSTREAMS).index(index),
                 format!("through {upstream}, CoreDNS would forward to itself"),
-            );
-            report.add(
-                problem
-                    .at(cluster.path(&UPSTREAMS).index(index))
-                    .help("Name a server outside the cluster."),
+                "Name a server outside the cluster.",
             );
         }
     }
     if !runs_on_hosts(cluster) && (HEALTH_PORT..=READY_PORT).contains(&cluster.get(&PORT)) {
-        let problem = Diagnostic::error(
+        report.error(
             Code::PortClash,
+            cluster.path(&PORT),
             "CoreDNS serves its health and metrics on ports 10054 to 10056",
+            "Choose another port.",
         );
-        report.add(problem.at(cluster.path(&PORT)).help("Choose another port."));
     }
 }
 
@@ -149,11 +149,14 @@ fn check_corefile(cluster: &Cluster, report: &mut Report) {
         let message = format!(
             "the Service sends queries to port {port}, where this Corefile does not listen"
         );
-        let problem =
-            Diagnostic::error(Code::ConflictingOptions, message).at(cluster.path(&COREFILE));
-        report.add(problem.help(format!(
-            "Begin its block with `.:{port} {{`, or set `dns.port` to the port that it has."
-        )));
+        report.error(
+            Code::ConflictingOptions,
+            cluster.path(&COREFILE),
+            message,
+            format!(
+                "Begin its block with `.:{port} {{`, or set `dns.port` to the port that it has."
+            ),
+        );
     }
 }
 

@@ -151,17 +151,9 @@ fn ports(host: Host) -> Vec<Port> {
 fn check_cluster(cluster: &Cluster, report: &mut Report) {
     let version = cluster.get(&VERSION);
     if version.major != 3 || !release::can_restore(&version) {
-        let problem = Diagnostic::error(
-            Code::UnsupportedVersion,
-            format!(
+        report.error(Code::UnsupportedVersion, cluster.path(&VERSION), format!(
                 "kubeloom runs etcd 3.5.10 and later, which can restore a snapshot safely, not {version}"
-            ),
-        );
-        report.add(
-            problem
-                .at(cluster.path(&VERSION))
-                .help(format!("Use {}.", release::DEFAULT_ETCD)),
-        );
+            ), format!("Use {}.", release::DEFAULT_ETCD));
     }
     if is_external(cluster) {
         return check_external(cluster, report);
@@ -171,10 +163,11 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
         return;
     }
     match members.last() {
-        None => report.add(
-            Diagnostic::error(Code::MissingComponent, "no host runs etcd")
-                .at(cluster.apiservers()[0].path(&ENABLE))
-                .help("Leave `etcd.enable` unset, or name your own servers in `etcd.servers`."),
+        None => report.error(
+            Code::MissingComponent,
+            cluster.apiservers()[0].path(&ENABLE),
+            "no host runs etcd",
+            "Leave `etcd.enable` unset, or name your own servers in `etcd.servers`.",
         ),
         Some(last) if members.len().is_multiple_of(2) => {
             let (count, survives) = (members.len(), (members.len() - 1) / 2);
@@ -183,16 +176,14 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
             } else {
                 format!("{survives} failures")
             };
-            report.add(
-                Diagnostic::warning(
-                    Code::EtcdEvenMembers,
-                    format!(
-                        "{count} etcd members survive {failures}, no more than {} would",
-                        count - 1
-                    ),
-                )
-                .at(last.node.path().key("roles"))
-                .help(format!("Run {} or {} members.", count - 1, count + 1)),
+            report.warning(
+                Code::EtcdEvenMembers,
+                last.node.path().key("roles"),
+                format!(
+                    "{count} etcd members survive {failures}, no more than {} would",
+                    count - 1
+                ),
+                format!("Run {} or {} members.", count - 1, count + 1),
             );
         }
         Some(_) => {}
@@ -218,33 +209,30 @@ fn check_external(cluster: &Cluster, report: &mut Report) {
     let (servers, path) = (cluster.get(&SERVERS), cluster.path(&SERVERS));
     let is_plain = |server: &Url| server.scheme == "http";
     if servers.iter().any(is_plain) && !servers.iter().all(is_plain) {
-        let problem = Diagnostic::error(
+        report.error(
             Code::InvalidValue,
+            path,
             "etcd's client cannot mix http and https servers",
+            "Use https for all of them.",
         );
-        report.add(problem.at(path).help("Use https for all of them."));
     } else if servers.iter().any(is_plain) {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::Insecure,
+            path,
             "anyone who reaches this etcd owns the cluster",
-        );
-        report.add(
-            problem
-                .at(path)
-                .help("Use https, with `etcd.caFile`, `etcd.certFile` and `etcd.keyFile`."),
+            "Use https, with `etcd.caFile`, `etcd.certFile` and `etcd.keyFile`.",
         );
     } else if cluster
         .apiservers()
         .iter()
         .any(|host| !host.is_set(&CA_FILE))
     {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::MissingValue,
+            path,
             "without `etcd.caFile`, these servers need a certificate that the host already trusts",
-        );
-        report.add(problem.at(path).help(
             "Set `etcd.caFile`, and `etcd.certFile` and `etcd.keyFile` if etcd asks for them.",
-        ));
+        );
     }
 }
 
@@ -255,14 +243,11 @@ fn check_host(host: Host, report: &mut Report) {
         } else {
             &general::DATA_DIR
         };
-        let problem = Diagnostic::error(
+        report.error(
             Code::ConflictingOptions,
+            host.path(blamed),
             "etcd and the control plane cannot share a folder: they run as different users",
-        );
-        report.add(
-            problem
-                .at(host.path(blamed))
-                .help("Give etcd a folder of its own."),
+            "Give etcd a folder of its own.",
         );
     }
 }

@@ -83,14 +83,11 @@ pub fn cluster(cluster: &Cluster, report: &mut Report) {
         if let Some((key, _)) =
             field(backend, name).filter(|(_, theirs)| **theirs != ours["Backend"][name])
         {
-            let problem = Diagnostic::warning(
+            report.warning(
                 Code::ManagedFlag,
+                path.key(section).key(key),
                 format!("the firewall rules and the checks of each host do not follow `{key}`"),
-            );
-            report.add(
-                problem
-                    .at(path.key(section).key(key))
-                    .help(format!("Set `flannel.{option}` instead.")),
+                format!("Set `flannel.{option}` instead."),
             );
         }
     }
@@ -119,13 +116,12 @@ pub fn host(host: Host, report: &mut Report) {
     }
     public_address(host, report);
     if host.get(&DOCKER) && host.get(&cni::CONFIG).is_empty() {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::DockerOverlap,
+            host.path(&DOCKER),
             "Docker and the pods on one host would hand out the same addresses",
-        );
-        report.add(problem.at(host.path(&DOCKER)).help(
             "Use this only on hosts that run no pods, or give pods their own `kubelet.cni.config`.",
-        ));
+        );
     }
 }
 
@@ -134,14 +130,11 @@ fn public_address(host: Host, report: &mut Report) {
     if let Some(address) = host.get(&PUBLIC_IP) {
         vet::usable_address(address, &path, report);
         if address.is_ipv6() {
-            let problem = Diagnostic::error(
+            return report.error(
                 Code::AddressFamily,
+                path,
                 "flannel's public address is an IPv4 address",
-            );
-            return report.add(
-                problem
-                    .at(path)
-                    .help("Give an IPv4 address, or remove this."),
+                "Give an IPv4 address, or remove this.",
             );
         }
     }
@@ -168,11 +161,7 @@ fn public_address(host: Host, report: &mut Report) {
     for (address, path) in [(host.get(&PUBLIC_IP), path)].into_iter().chain(of_flags) {
         if address.is_some_and(|address| !is_own(&address)) {
             let help = "Behind NAT, set `flannel.backend: wireguard`. For a second address of the host, use `flannel.iface`.";
-            report.add(
-                Diagnostic::error(Code::ConflictingOptions, harm)
-                    .at(path)
-                    .help(help),
-            );
+            report.error(Code::ConflictingOptions, path, harm, help);
         }
     }
 }

@@ -4,9 +4,13 @@ use super::{APISERVER_ADDRESS, CLUSTER_CIDR, KUBERNETES_VERSION, NAME, SERVICE_C
 use crate::{
     artifact::Port,
     cluster::{Cluster, Host, Settings},
-    components::{self, Component, apiserver, etcd, haproxy, kubelet},
+    components::{
+        Component, apiserver, etcd, haproxy, kubelet, {self},
+    },
     kind::Url,
-    network::{self, is_ipv6, nth},
+    network::{
+        is_ipv6, nth, {self},
+    },
     release::Version,
 };
 use easy_ext::ext;

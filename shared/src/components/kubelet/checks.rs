@@ -21,14 +21,11 @@ pub fn host(host: Host, report: &mut Report) {
         );
     }
     if host.get(&ROTATE_CERTIFICATES) && host.get(&controller_manager::SIGNING_KEY_FILE).is_none() {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::IneffectiveOption,
+            host.path(&ROTATE_CERTIFICATES),
             "nothing in the cluster can sign a kubelet's new certificate",
-        );
-        report.add(
-            problem
-                .at(host.path(&ROTATE_CERTIFICATES))
-                .help("Set `controllerManager.signingCertFile` and `signingKeyFile`."),
+            "Set `controllerManager.signingCertFile` and `signingKeyFile`.",
         );
     }
 }
@@ -38,23 +35,19 @@ fn runtime(host: Host, report: &mut Report) {
         return;
     }
     if uses_containerd(host) {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::MissingComponent,
+            host.path(&containerd::ENABLE),
             "the kubelet waits for a containerd that you must set up yourself",
-        );
-        report.add(problem.at(host.path(&containerd::ENABLE)).help(
             "Turn on its CRI plugin, with the kubelet's cgroup driver, or leave this unset.",
-        ));
+        );
     }
     if !host.get(&SEED_IMAGES).is_empty() {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::IneffectiveOption,
+            host.path(&SEED_IMAGES),
             "images are loaded only into a containerd that kubeloom runs",
-        );
-        report.add(
-            problem
-                .at(host.path(&SEED_IMAGES))
-                .help("Load them with your runtime's own tools."),
+            "Load them with your runtime's own tools.",
         );
     }
 }
@@ -64,9 +57,12 @@ fn taints(host: Host, report: &mut Report) {
     for (index, taint) in host.get(&TAINTS).into_iter().enumerate() {
         let message = format!("`{}` has the effect {} twice", taint.key, taint.effect);
         if !seen.insert((taint.key, taint.effect)) {
-            let problem =
-                Diagnostic::error(Code::InvalidValue, message).at(host.path(&TAINTS).index(index));
-            report.add(problem.help("Keep one: the API refuses such a node."));
+            report.error(
+                Code::InvalidValue,
+                host.path(&TAINTS).index(index),
+                message,
+                "Keep one: the API refuses such a node.",
+            );
         }
     }
 }
@@ -80,14 +76,11 @@ fn addresses(host: Host, report: &mut Report) {
         }
     }
     if host.get(&ADDRESS).is_loopback() {
-        let problem = Diagnostic::warning(
+        report.warning(
             Code::UnusableAddress,
+            host.path(&ADDRESS),
             "on loopback the API server cannot reach the kubelet, so logs and exec will fail",
-        );
-        report.add(
-            problem
-                .at(host.path(&ADDRESS))
-                .help("Remove this, or give the node's address."),
+            "Remove this, or give the node's address.",
         );
     }
 }
@@ -108,13 +101,12 @@ fn max_pods(host: Host, report: &mut Report) {
             .saturating_pow(range.max_prefix_len().saturating_sub(mask).into())
             .saturating_sub(3);
         if pods > room {
-            let problem = Diagnostic::warning(
+            report.warning(
                 Code::MaxPods,
+                path.clone(),
                 format!("a node may run {pods} pods, but its /{mask} has addresses for {room}"),
+                format!("Set `kubelet.maxPods` to {room} or less, or give nodes larger subnets."),
             );
-            report.add(problem.at(path.clone()).help(format!(
-                "Set `kubelet.maxPods` to {room} or less, or give nodes larger subnets."
-            )));
         }
     }
 }
