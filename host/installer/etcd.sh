@@ -66,8 +66,11 @@ check_etcd_members() {
 }
 
 check_etcd_restart() {
+  local report=problem patience=15
   contains etcd.service "${PENDING[@]}" && is_running etcd.service || return 0
-  wait_until_spared || problem "etcd must restart, but would lose its quorum: $QUORUM_REPORT." \
+  # In a check of all hosts, the missing member may be one that the same update mends first.
+  if [[ $JSON == true && $ACTION != install ]]; then report=warning patience=1; fi
+  retry "$patience" etcd_can_spare_this_member || "$report" "etcd must restart, but would lose its quorum: $QUORUM_REPORT." \
     "Bring the other members back, or remove a dead one (bash install.sh $NODE --remove-member NAME). Then run this again."
 }
 

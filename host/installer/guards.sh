@@ -52,11 +52,14 @@ check_fixed_facts() {
 version_of() { [[ $("$1" --version 2>/dev/null) =~ [0-9]+\.[0-9]+\.[0-9]+ ]] && echo "${BASH_REMATCH[0]}"; }
 
 check_handovers() {
-  local row path versions care alike running oldest fits
+  local row path versions care alike folder old running oldest fits
+  [[ -f $STATE/install.tsv ]] || return 0
+  folder=$(fact_of "$STATE/install.tsv" binDir)
   for row in "${HANDOVERS[@]}"; do
     IFS=$'\t' read -r path versions care alike <<<"$row"
-    if [[ ${WROTE_KIND[$path]:-gone} == gone ]] || ! contains "$path" "${BINARIES_TO_WRITE[@]}"; then continue; fi
-    running=$(version_of "$path") || continue
+    old=$folder/${path##*/}
+    if [[ ${WROTE_KIND[$old]:-gone} == gone ]] || ! contains "$path" "${BINARIES_TO_WRITE[@]}"; then continue; fi
+    running=$(version_of "$old") || continue
     [[ $running. == "$alike".* ]] || TAKES[$care]=true
     fits=$FORCE
     for oldest in $versions; do

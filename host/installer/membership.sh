@@ -26,7 +26,7 @@ node_field() { run_kubectl "${FACT[binDir]}/kubectl" "$1" --request-timeout 5s g
 
 is_held() {
   [[ -f ${FACT[kubeletKubeconfig]:-} ]] && ! api_refuses "${FACT[kubeletKubeconfig]}" &&
-    [[ -n $(node_field "${FACT[kubeletKubeconfig]}" "${FACT[nodeName]}" ".metadata.annotations.$HELD" 2>/dev/null) ]]
+    [[ $(node_field "${FACT[kubeletKubeconfig]}" "${FACT[nodeName]}" ".spec.unschedulable}{.metadata.annotations.$HELD" 2>/dev/null) == truetrue ]]
 }
 
 drain_node() {
@@ -39,7 +39,9 @@ drain_node() {
   elif [[ $is_cordoned != true ]]; then
     quietly cordon "$name" true '"true"'
   fi
-  evict_pods "$name"
+  (evict_pods "$name") && return
+  [[ $FOR_UPDATE == false ]] || uncordon_here "$name"
+  exit 1
 }
 
 # A dead host never confirms that its pods are gone, and may still count as Ready. So pods that are well past their
@@ -47,13 +49,16 @@ drain_node() {
 evict_pods() {
   admin_kubectl drain --ignore-daemonsets --delete-emptydir-data --skip-wait-for-delete-timeout 30 \
     --timeout "${TIMEOUT}s" -- "$1" ||
-    fail "$1 is cordoned, but not drained. Deal with the pods named above and run this again, or undo it: bash install.sh $NODE --uncordon $1"
+    fail "$1 is not drained. Deal with the pods named above, and run this again. If it stays cordoned, this undoes that: bash install.sh $NODE --uncordon $1"
 }
 
 uncordon_node() {
-  local name is_ours
   require_control_plane
-  name=$(kubernetes_name "$1")
+  uncordon_here "$(kubernetes_name "$1")"
+}
+
+uncordon_here() {
+  local name=$1 is_ours
   is_ours=$(node_field "${FACT[adminKubeconfig]}" "$name" ".metadata.annotations.$HELD") || exit 1
   if [[ $FOR_UPDATE == true && -z $is_ours ]]; then
     say "$name was not cordoned for the update, and stays as it is."

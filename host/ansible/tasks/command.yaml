@@ -39,6 +39,7 @@
         dest: /run/kubeloom-part
         mode: "0600"
       diff: false
+      check_mode: "{{ ansible_check_mode and '--check' not in arguments }}"
       changed_when: false
 
     - name: "install.sh {{ host_node }} {{ arguments | join(' ') }}"
@@ -53,6 +54,7 @@
           base64 -d /run/kubeloom-part | tar -xzf - --no-same-owner -C /opt/kubeloom
           bash /opt/kubeloom/install.sh "$@"
       register: result
+      check_mode: "{{ ansible_check_mode and '--check' not in arguments }}"
       changed_when: "'is up to date' not in result.stdout and '--check' not in arguments"
 
     - name: The installer warns

@@ -1,6 +1,7 @@
 - name: See whether the host answers
   ansible.builtin.ping:
   ignore_unreachable: true
+  any_errors_fatal: false
   register: answer
 
 - name: Run the installer

@@ -150,7 +150,15 @@ fn compare(
                     .zip(alike.split('.'))
                     .all(|(a, b)| a == b)
             };
-            *care == wanted && old.get(path).is_some_and(is_other)
+            // `binDir` may change too. Only a version has a dot in its mark.
+            let name = &path[path.rfind('/').unwrap_or(0)..];
+            let is_program =
+                |(item, mark): &(&String, &String)| item.ends_with(name) && mark.contains('.');
+            *care == wanted
+                && old
+                    .iter()
+                    .find(is_program)
+                    .is_some_and(|(_, mark)| is_other(mark))
         })
     };
     NodeChange {

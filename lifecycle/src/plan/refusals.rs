@@ -1,6 +1,7 @@
 //! Changes that are sound for a new cluster, and would break a running one.
 
 use super::versions;
+use shared::components::apiserver;
 use shared::{
     Analysis,
     cluster::{Cluster, Host, Scope, Settings, Spec},
@@ -115,6 +116,17 @@ fn same_node(old: Host, new: Host, report: &mut Report) {
                 format!("etcd knows its member `{name}` as {}", etcd::peer_url(old)),
             );
         }
+    } else if new.get(&etcd::ENABLE)
+        && old.get(&apiserver::ENABLE)
+        && old.client_version() != new.client_version()
+    {
+        let message = format!("`{name}` would join etcd while its API server is upgraded");
+        report.error(
+            Code::EtcdQuorum,
+            new.node.path().key("roles"),
+            message,
+            "Make one change after the other.",
+        );
     } else if old.get(&etcd::ENABLE) && !etcd::is_external(new.cluster) {
         refuse(
             Code::EtcdQuorum,

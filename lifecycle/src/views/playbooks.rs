@@ -40,16 +40,16 @@ Then drop the node from cluster.yaml, render, and run update.yaml.
 With -e via=NAME, that control plane does the work instead of the first.";
 
 pub fn files() -> [File; 4] {
-    let first = |name: &str, hosts: &str, tasks: &str| {
+    let first = |name: &str, tasks: &str| {
         let tasks = json!([{"ansible.builtin.import_tasks": format!("tasks/{tasks}.yaml")}]);
-        json!({"name": name, "hosts": hosts, "become": true, "gather_facts": false, "vars_files": "tasks/vars.yaml", "tasks": tasks})
+        json!({"name": name, "hosts": "all", "become": true, "gather_facts": false, "vars_files": "tasks/vars.yaml", "tasks": tasks})
     };
     let needs_old_bundle = |rule: &&Rule| {
         rule.with
             .iter()
             .any(|it| [Trait::Leaving, Trait::Returning].contains(it))
     };
-    let mut update = vec![first("Check every host", "all", "survey")];
+    let mut update = vec![first("Check every host", "survey")];
     update.extend(
         procedure::CHANGE
             .iter()
@@ -65,10 +65,7 @@ pub fn files() -> [File; 4] {
         (
             "remove",
             REMOVE,
-            vec![
-                first("Find the node", "localhost", "leaving"),
-                play(&procedure::REMOVAL),
-            ],
+            vec![first("Find the node", "leaving"), play(&procedure::REMOVAL)],
         ),
     ]
     .map(|(name, help, plays)| {
@@ -119,6 +116,8 @@ fn play(rule: &Rule) -> Value {
             Pace::FirstOnly | Pace::AllAtOnce => Value::Null,
         },
         "any_errors_fatal": rule.pace != Pace::AllAtOnce,
+        // By itself, that stops only when a whole batch has failed.
+        "max_fail_percentage": (rule.pace != Pace::AllAtOnce).then_some(0),
         "tasks": rule.actions.iter().map(|action| task(*action, rule)).collect::<Value>(),
     });
     value::drop_nulls(&mut play);

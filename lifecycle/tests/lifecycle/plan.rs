@@ -302,3 +302,17 @@ fn the_firewall_is_part_of_the_plan() {
     assert!(w1.diffs[0].unified.contains("+    tcp dport 8080 accept"));
     assert_eq!(commands(&plan), ["RENDER", "cp1 --wait", "w1 --wait"]);
 }
+
+#[test]
+fn an_upgrade_is_seen_also_where_the_programs_move() {
+    let plan = plan(&with("kubernetesVersion: 1.36"), &with("binDir: /opt/bin"));
+    assert_eq!(commands(&plan), ["RENDER", "cp1 --wait", "w1 --wait"]);
+    let plan = self::plan(
+        &with("kubernetesVersion: 1.36"),
+        &with("binDir: /opt/bin\nkubernetesVersion: 1.37"),
+    );
+    assert!(
+        commands(&plan).contains(&"cp1 --phase apiserver --wait")
+            && commands(&plan).contains(&"cp1 --drain w1 --for-update")
+    );
+}

@@ -5,7 +5,7 @@ use crate::{
     cluster::{Host, Settings},
     components,
     components::{archive_of, general::CHECKSUMS},
-    diagnostic::{Code, Diagnostic, nearest, quoted},
+    diagnostic::{Code, nearest, quoted},
     report::Report,
 };
 

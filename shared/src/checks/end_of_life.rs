@@ -3,7 +3,7 @@
 use crate::{
     cluster::{Cluster, Host, Opt, Settings},
     components::{containerd, etcd, general::KUBERNETES_VERSION},
-    diagnostic::{Code, Diagnostic},
+    diagnostic::Code,
     release::{Project, Version},
     report::Report,
 };

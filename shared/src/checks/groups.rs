@@ -3,7 +3,7 @@
 use crate::{
     cluster::{Group, Host},
     components::table,
-    diagnostic::{Code, Diagnostic},
+    diagnostic::Code,
     kind::Kind,
     path::Path,
     report::Report,

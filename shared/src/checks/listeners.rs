@@ -4,7 +4,7 @@ use crate::{
     artifact::Port,
     cluster::{Host, Settings},
     components::HostExt,
-    diagnostic::{Code, Diagnostic},
+    diagnostic::Code,
     kind::{Format, Kind, Typed},
     report::Report,
 };

@@ -8,7 +8,7 @@ use crate::{
         general::{APISERVER_ADDRESS, CLUSTER_CIDR, KUBERNETES_VERSION, POD_NETWORK, SERVICE_CIDR},
         keepalived, kubelet,
     },
-    diagnostic::{Code, Diagnostic},
+    diagnostic::Code,
     network::{
         Taken, family_name, is_ipv6, {self},
     },

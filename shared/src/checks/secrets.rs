@@ -4,7 +4,7 @@ use crate::{
     artifact::Credential,
     cluster::{Cluster, Settings},
     components::{dns, table},
-    diagnostic::{Code, Diagnostic},
+    diagnostic::Code,
     kind::Kind,
     path::Path,
     report::Report,

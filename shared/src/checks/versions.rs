@@ -4,7 +4,7 @@ use crate::{
     catalogue,
     cluster::{Cluster, Host, Settings},
     components::{etcd, general::KUBERNETES_VERSION},
-    diagnostic::{Code, Diagnostic},
+    diagnostic::Code,
     path::Path,
     release::{
         Version, {self},
