@@ -25,7 +25,7 @@ fi
 # shellcheck source=helpers/etcd-lib
 . "$BUNDLE/common/helpers/etcd-lib"
 for part in report options description ledger checks expectations packages guards keys download binaries files system \
-  hosts-file selinux units phases etcd firewall apply health status uninstall membership restore defragment; do
+  hosts-file selinux units phases etcd firewall apply health status uninstall membership restore defragment undo inventory; do
   # shellcheck source=/dev/null
   . "$BUNDLE/common/installer/$part.sh"
 done
@@ -40,7 +40,9 @@ main() {
   ((EUID == 0)) || usage_error "this must run as root. Run: sudo bash install.sh $*"
   [[ -d /run/systemd/system ]] || fail "this host was not booted with systemd, which runs every part of the cluster."
   case $ACTION in
-    install | check | dry-run) install_node ;;
+    install | check | dry-run | stage) install_node ;;
+    undo) undo_install ;;
+    report) report_host ;;
     status) show_status ;;
     uninstall) uninstall_node ;;
     drain) drain_node "$TARGET" ;;

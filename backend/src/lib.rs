@@ -1,9 +1,23 @@
-//! What kubeloom does with bundles on disk. It prints nothing: the command line and the servers show its [`event`]s.
+//! What kubeloom does with bundles on disk and with hosts. It prints nothing: the command line and the servers show its
+//! [`event`]s, and stand for the [`operator`].
 
+pub mod apply;
+pub mod backup;
+pub mod doctor;
 pub mod event;
 pub mod failure;
+mod fleet;
 pub mod input;
 pub mod lineage;
+pub mod operator;
+mod parallel;
+mod ports;
 pub mod render;
+mod report;
+pub mod reset;
+pub mod rollout;
 pub mod save;
+mod ssh;
+pub mod status;
 pub mod store;
+pub mod target;

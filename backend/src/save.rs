@@ -3,7 +3,8 @@
 use crate::{
     event::{Event, tell},
     failure::Outcome,
-    render,
+    input::Input,
+    render, store,
     store::{Draft, Stored},
 };
 use lifecycle::{
@@ -36,6 +37,19 @@ pub fn write(
         tell(Event::MissingFile(
             &stored.secrets_path().join("user").join(name),
         ));
+    }
+    Ok(())
+}
+
+/// A cluster.yaml that is a link to the description stays one.
+pub fn pin_linked_description(stored: &Stored, input: &Input, pinned: &str) -> Outcome {
+    let link = stored.path.join(bundle::DESCRIPTION);
+    if link.is_symlink()
+        && stored.is_described_by(input.path.as_deref())
+        && input.text != pinned
+        && bundle::keeps_comments(&input.text, pinned)
+    {
+        store::write_through(&link, pinned)?;
     }
     Ok(())
 }

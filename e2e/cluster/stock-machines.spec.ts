@@ -1,6 +1,7 @@
 /** A worker with a kernel of its own, which shows what a lab host cannot. */
 import { expectDone, installer } from '../installer/observe';
 import type { Options } from '../support/bundle';
+import { apply, findings } from '../support/commands';
 import { FLANNELD, MIRROR, publishFlannel, REGISTRY } from '../support/internet';
 import { expect, test } from '../support/lab';
 import { followReadme } from '../support/operator';
@@ -87,3 +88,15 @@ test(
     });
   },
 );
+
+test('a cloud image joins by apply', { tag: '@full' }, async ({ lab }) => {
+  test.setTimeout(60 * 60_000);
+  const [cp1] = await lab.boot(['cp1']);
+  await apply(lab, { nodes: [cp1.node('control-plane')] }, '--accept-new-host-keys');
+  const w1 = await lab.bootMachine('w1');
+  await w1.run('cloud-init status --wait || [ $? = 2 ]');
+  await apply(lab, { nodes: [cp1.node('control-plane'), w1.node('worker')] });
+  await startWorkloads(lab, w1, cp1);
+  await checkTraffic(lab, [cp1, w1]);
+  await expect.poll(() => findings(lab, 'status')).toEqual([]);
+});

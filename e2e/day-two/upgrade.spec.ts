@@ -1,13 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'yaml';
 import { etcdctl, expectRefused, healthy, installer } from '../installer/observe';
 import { Bundle, type Description, type Options } from '../support/bundle';
 import type { Host } from '../support/host';
 import { FLANNELD, publishFlannel } from '../support/internet';
-import { expect, forLab, test, type Lab } from '../support/lab';
+import { expect, forLab, test } from '../support/lab';
 import { playbook } from '../support/operator';
 import { cached, defaultVersion, KUBERNETES_VERSIONS, NEWEST } from '../support/tools';
-import { carryOut, expectWorkload, planOf, startWorkload } from './workload';
+import { carryOut, expectWorkload, planOf, startWorkload, underWrites } from './workload';
 
 const podNetwork = FLANNELD ? 'flannel' : 'routes';
 const patchOf = (minor: string) => KUBERNETES_VERSIONS.find((version) => version.startsWith(`${minor}.`))!;
@@ -84,35 +83,6 @@ test(
     await expectWorkload(lab, cp1);
   },
 );
-
-/** Every write must succeed, and be there in the end. */
-async function underWrites(lab: Lab, host: Host, action: () => Promise<void>) {
-  await host.write('/root/admin.kubeconfig', lab.bundle.read('secrets/admin.kubeconfig'), '600');
-  const kubectl = 'kubectl --kubeconfig admin.kubeconfig --server https://127.0.0.1:6444 --request-timeout 20s';
-  const state = { isDone: false, written: [] as string[], failures: [] as string[] };
-  const writer = (async () => {
-    for (let count = 0; !state.isDone; count++) {
-      const input = JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: `write-${count}` } });
-      // Like any client of a balancer, it tries again when its connection was to a server that has just stopped.
-      const script = `object=$(cat); put() { ${kubectl} apply --server-side --validate=false -f - <<<"$object"; }
-        put || { sleep 2; put; } || { sleep 5; put; }`;
-      const { status, stderr } = await host.attempt(script, { input });
-      if (status === 0) state.written.push(`write-${count}`);
-      else state.failures.push(stderr);
-      await sleep(1000);
-    }
-  })();
-  try {
-    await action();
-  } finally {
-    state.isDone = true;
-    await writer;
-  }
-  expect(state.failures).toEqual([]);
-  expect(state.written.length).toBeGreaterThan(20);
-  const stored = await lab.kubectl.field('configmaps', '.items[*].metadata.name');
-  expect(stored.split(' ')).toEqual(expect.arrayContaining(state.written));
-}
 
 /** The hosts share this machine's clock. */
 async function expectApiserversFirst(hosts: Host[]) {

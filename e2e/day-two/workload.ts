@@ -1,6 +1,7 @@
 /** What the day-two scenarios share: something to lose, a client to disappoint, and plan's promises to keep. */
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { restartsDuring } from '../installer/observe';
 import type { Host } from '../support/host';
 import { expect, type Lab } from '../support/lab';
@@ -77,4 +78,33 @@ export async function carryOut(
 /** One host at a time, each healthy before the next. */
 export async function update(lab: Lab, ...hosts: Host[]): Promise<void> {
   for (const host of hosts) await host.install(lab.bundle, '--wait');
+}
+
+/** Every write must succeed, and be there in the end. */
+export async function underWrites(lab: Lab, host: Host, action: () => Promise<void>) {
+  await host.write('/root/admin.kubeconfig', lab.bundle.read('secrets/admin.kubeconfig'), '600');
+  const kubectl = 'kubectl --kubeconfig admin.kubeconfig --server https://127.0.0.1:6444 --request-timeout 20s';
+  const state = { isDone: false, written: [] as string[], failures: [] as string[] };
+  const writer = (async () => {
+    for (let count = 0; !state.isDone; count++) {
+      const input = JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: `write-${count}` } });
+      // Like any client of a balancer, it tries again when its connection was to a server that has just stopped.
+      const script = `object=$(cat); put() { ${kubectl} apply --server-side --validate=false -f - <<<"$object"; }
+        put || { sleep 2; put; } || { sleep 5; put; }`;
+      const { status, stderr } = await host.attempt(script, { input });
+      if (status === 0) state.written.push(`write-${count}`);
+      else state.failures.push(stderr);
+      await sleep(1000);
+    }
+  })();
+  try {
+    await action();
+  } finally {
+    state.isDone = true;
+    await writer;
+  }
+  expect(state.failures).toEqual([]);
+  expect(state.written.length).toBeGreaterThan(20);
+  const stored = await lab.kubectl.field('configmaps', '.items[*].metadata.name');
+  expect(stored.split(' ')).toEqual(expect.arrayContaining(state.written));
 }

@@ -5,7 +5,9 @@ import { diskState } from './observe';
 test('the playbook installs a cluster over SSH, and ships each host only its part', async ({ lab }) => {
   const hosts = await lab.boot(['cp', 'w1'], { debian: 12 });
   const [cp, w1] = hosts;
-  const bundle = await lab.render({ nodes: [cp.node('control-plane'), w1.node('worker')] });
+  // With both nodes cordoned, a second CoreDNS pod could not be evicted.
+  const description = { dns: { replicas: 1 }, nodes: [cp.node('control-plane'), w1.node('worker')] };
+  const bundle = await lab.render(description);
   const variables = { firewall: 'nftables' };
 
   await playbook(lab, 'install', { ...variables, init: 'true' });
@@ -42,7 +44,7 @@ test('the playbook installs a cluster over SSH, and ships each host only its par
 
   await test.step('a worker that is down does not hold up the control plane', async () => {
     await w1.powerOff();
-    await lab.render({ scheduler: { verbosity: 2 }, nodes: [cp.node('control-plane'), w1.node('worker')] });
+    await lab.render({ ...description, scheduler: { verbosity: 2 } });
     await expect(playbook(lab, 'update')).rejects.toThrow(/^w1 .* unreachable=1 /m);
     expect(await cp.run('systemctl cat kube-scheduler')).toContain('--v=2');
   });

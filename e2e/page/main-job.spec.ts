@@ -19,7 +19,11 @@ async function previewedFiles(app: App): Promise<Record<string, string>> {
   return files;
 }
 
-test('from the form, by a link, to a bundle whose keys the server never saw @main', async ({ app, visitor, browserName }) => {
+test('from the form, by a link, to a bundle whose keys the server never saw @main', async ({
+  app,
+  visitor,
+  browserName,
+}) => {
   const requests: string[] = [];
   await app.page.waitForLoadState('networkidle');
   app.page.context().on('request', (request) => requests.push(request.url()));

@@ -9,6 +9,8 @@ import { KUBELOOM, REPOSITORY } from '../support/tools';
 
 const manual = readdirSync(join(REPOSITORY, 'docs')).filter((name) => name.endsWith('.md'));
 const NODES = 'nodes: [{name: a, address: 192.168.1.10, roles: [control-plane, worker]}]\n';
+/** The scenarios run these, in the lab. */
+const REACHES_HOSTS = /\bssh |install\.sh|ansible|kubeloom (apply|status|doctor|backup|restore|reset)\b/;
 
 for (const page of ['README.md', 'ARCHITECTURE.md', 'CHANGELOG.md', ...manual.map((name) => `docs/${name}`)]) {
   const text = readFileSync(join(REPOSITORY, page), 'utf8');
@@ -23,9 +25,7 @@ for (const page of ['README.md', 'ARCHITECTURE.md', 'CHANGELOG.md', ...manual.ma
       await run([KUBELOOM, 'check', '--strict', '-'], { input: /^nodes:/m.test(block) ? block : block + NODES });
     }
 
-    const scripts = blocks('sh').filter(
-      (block) => /^(kubeloom|curl) /m.test(block) && !/\bssh |install\.sh|ansible/.test(block),
-    );
+    const scripts = blocks('sh').filter((block) => /^(kubeloom|curl) /m.test(block) && !REACHES_HOSTS.test(block));
     if (scripts.length === 0) return;
     cpSync(join(REPOSITORY, 'examples'), bundle.path('examples'), { recursive: true });
     mkdirSync(bundle.path('bin'));

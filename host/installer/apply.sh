@@ -3,7 +3,7 @@
 
 install_node() {
   read_bundled_node
-  [[ $ACTION != install ]] || take_lock
+  [[ $ACTION != install && $ACTION != stage ]] || take_lock
   read_ledger
   [[ -n $FIREWALL ]] || FIREWALL=$(firewall_in_use)
 
@@ -15,28 +15,39 @@ install_node() {
   plan_restarts
   check_host
   # Some checks use the programs that the packages bring.
-  if [[ $ACTION == install ]] && ((PROBLEMS == 0 && ${#MISSING_PACKAGE[@]} > 0)); then
+  if [[ $ACTION == install || $ACTION == stage ]] && ((PROBLEMS == 0 && ${#MISSING_PACKAGE[@]} > 0)); then
     install_packages
     check_host
   fi
   name_missing_packages
-  plan_etcd
+  [[ $FOR_RESTORE == true ]] || plan_etcd
   [[ $ACTION == install || $JSON == false ]] || report_survey
   stop_on_problems
 
   case $ACTION in
     check) say "This host is fit to be $NODE." ;;
     dry-run) show_plan ;;
+    stage)
+      stage_binaries
+      stop_on_problems
+      ;;
     install) apply_plan ;;
   esac
 }
 
 report_survey() {
-  local joins=false
+  local joins=false moves=false
   if [[ ! -f $UNIT_DIR/kubernetes.target ]] || { runs etcd.service && [[ ! -f $UNIT_DIR/etcd.service ]]; }; then joins=true; fi
   # An update that was cut short has left it drained, and the next one lets it take pods again.
-  if [[ $joins == false ]] && is_held; then TAKES[drain]=true; fi
-  emit survey joins! "$joins" upgrade! "${TAKES[upgrade]}" drain! "${TAKES[drain]}"
+  if [[ $joins == false ]] && is_held; then TAKES['drain']=true; fi
+  [[ $joins == true || $(grep ^address "$STATE/install.tsv" | cut -f2 | xargs) == "${ADDRESSES[*]}" ]] || moves=true
+  emit survey joins! "$joins" moves! "$moves" upgrade! "${TAKES[upgrade]}" drain! "${TAKES[drain]}"
+}
+
+# Only the add-on manager minds the generation.
+is_record_behind() {
+  [[ $(cat "$STATE/install.tsv" 2>/dev/null) != "$(<"$BUNDLE/nodes/$NODE/install.tsv")" ]] ||
+    { runs kube-addon-manager.service && [[ ${LOCK[generation]:-0} -gt $(installed_generation) ]]; }
 }
 
 would() { emit would verb "$1" what "$2" || say "would $*"; }
@@ -53,7 +64,10 @@ show_plan() {
   if firewall_differs; then would apply "the $FIREWALL rules"; fi
   [[ $ETCD_PLAN != found ]] || would let "etcd found a cluster, unless one runs"
   for unit in $(units_to_restart); do would restart "$unit"; done
-  for unit in $(units_to_start); do would start "$unit"; done
+  for unit in $(units_to_start); do
+    if ! unit_is "$unit" Type oneshot || ! unit_is "$unit" Result success; then would start "$unit"; fi
+  done
+  if [[ -e $UNFINISHED || -e $UNPROVEN ]] || some_unit_is_disabled || is_record_behind; then would update "$STATE"; fi
   say "Nothing was changed."
 }
 
@@ -64,6 +78,8 @@ apply_plan() {
   plan_restarts
 
   mkdir -p "$STATE"
+  [[ $FOR_RESTORE == false ]] || stop_etcd
+  save_earlier
   write_if_changed "$STATE/install.tsv" "$(<"$BUNDLE/nodes/$NODE/install.tsv")"
   apply_etcd_plan
   if has_changes; then
@@ -80,7 +96,14 @@ apply_plan() {
   restart_and_start_units
 
   report_keys
-  if [[ $WAIT == true ]]; then wait_until_healthy; fi
+  [[ ${PHASE:-node} != node ]] || rm -rf -- "${FACT[binDir]:?}/$STAGED_RELEASES"
+  [[ $FOR_RESTORE == false ]] || stop_etcd
+  if [[ -d $EARLIER ]]; then
+    wait_or_undo
+  elif [[ $WAIT == true ]]; then
+    exec 9>&-
+    wait_until_healthy
+  fi
 }
 
 has_changes() {
@@ -92,6 +115,7 @@ has_changes() {
 write_changes() {
   local leaving
   : >"$UNFINISHED"
+  [[ $WAIT == false ]] || : >"$UNPROVEN"
   save_pending
   sync -- "$STATE"
   pause_path_units

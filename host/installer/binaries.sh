@@ -60,7 +60,7 @@ plan_copy() {
     BINARIES_TO_WRITE+=("$path")
     BINARY_SOURCE[$path]=$file
     # A real run checks the copy, which is executable whatever the folder's modes and mount options are.
-    [[ $ACTION == install || ! -x $file ]] || check_version "$path" "$file" "$file"
+    [[ $ACTION == install || $ACTION == stage || ! -x $file ]] || check_version "$path" "$file" "$file"
   fi
 }
 

@@ -2,6 +2,7 @@
 # Fetches releases and verifies them, into a scratch folder.
 
 SCRATCH=''
+STAGED_RELEASES=.kubeloom-staged # in binDir, from --stage until the install is done
 UNAVAILABLE=3 # the status of a download that did not come, as against one that is wrong
 declare -A DOWNLOADED=() # URL -> its folder in SCRATCH
 
@@ -45,9 +46,8 @@ download_all() {
     url=$(for_arch "${BINARY_URL[$path]}")
     [[ -n ${OPTIONAL[$path]:-} ]] || needed[$url]=true
     [[ -z ${DOWNLOADED[$url]:-} ]] || continue
-    DOWNLOADED[$url]=$SCRATCH/release-${#pids[@]}
-    say "downloading $url"
-    download_release "$url" "$(for_arch "${BINARY_CHECKSUM[$path]}")" "${BINARY_MEMBER[$path]}" "${DOWNLOADED[$url]}" 9>&- &
+    DOWNLOADED[$url]=$SCRATCH/release-${#DOWNLOADED[@]}
+    get_release "$url" "$(for_arch "${BINARY_CHECKSUM[$path]}")" "${BINARY_MEMBER[$path]}" "${DOWNLOADED[$url]}" 9>&- &
     pids[$url]=$!
   done
   for url in "${!pids[@]}"; do
@@ -57,6 +57,24 @@ download_all() {
   done
   [[ $failed == false ]] ||
     fail "a download failed. $UNCHANGED Without a connection, set downloads.mirror, or use --download elsewhere and --binaries here."
+}
+
+# As download_release, unless --stage has kept it.
+get_release() {
+  local kept
+  kept=$(sha256sum <<<"$1 $2")
+  kept=${SCRATCH%/*}/$STAGED_RELEASES/${kept:0:32}
+  if [[ -d $kept ]]; then
+    cp -alT -- "$kept" "$4"
+    return
+  fi
+  say "downloading $1"
+  download_release "$@"
+  [[ $ACTION == stage ]] || return 0
+  mkdir -p -- "${kept%/*}"
+  cp -alT -- "$4" "$4.kept"
+  sync -f -- "$4"
+  mv -T -- "$4.kept" "$kept"
 }
 
 # download_release URL CHECKSUMS MEMBER FOLDER

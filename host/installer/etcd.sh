@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2153
 # What the installer decides about this host's etcd member: whether it may found a cluster, and whether it may restart.
 # How an empty member then starts is up to the helper etcd-prepare.
 
@@ -28,7 +28,7 @@ plan_etcd() {
 }
 
 plan_after_data_loss() {
-  if ask_etcd_peers && ! etcd_lists_as_started "$ETCD_PEER_URL"; then
+  if ask_etcd_peers && ! etcd_lists_as_started "$ETCD_NAME"; then
     ETCD_PLAN=rejoin
   else
     problem "etcd on $NODE has lost its data: ${FACT[etcdDataDir]} is empty." "$(etcd_data_loss_remedy)"
@@ -54,10 +54,10 @@ apply_etcd_plan() {
 # Members that the bundle has dropped still count, and their hosts are about to be switched off.
 check_etcd_members() {
   local row name peer report=warning dropped=()
-  ask_etcd "$ETCD_PEER_URL" || return 0
+  [[ $AFTER_REMOVAL == false ]] && ask_etcd "$ETCD_PEER_URL" || return 0
   for row in "${ETCD_LIVE[@]}"; do
     read -r _ name peer _ <<<"$row"
-    contains "$peer" "${ETCD_PEERS[@]}" || dropped+=("$name")
+    contains "$peer" "${ETCD_PEERS[@]}" || contains "$name" "${ETCD_NAMES[@]}" || dropped+=("$name")
   done
   ((${#dropped[@]} > 0)) || return 0
   if ((${#dropped[@]} * 2 >= ${#ETCD_LIVE[@]})) && [[ $FORCE == false ]]; then report=problem; fi
@@ -77,17 +77,18 @@ check_etcd_restart() {
 # Sets HEALTHY_OTHERS to client URLs, and QUORUM_REPORT. A member that serves nobody can always be spared. One or two
 # members have no spare at all, so for them it is enough that none is down.
 etcd_can_spare_this_member() {
-  local row name peer client learner voters=0 down=() needed
+  local row name client learner voters=0 down=() needed
   HEALTHY_OTHERS=()
   # An election makes a sound member look unhealthy for a moment.
   retry 3 etcd_is_healthy "${FACT[etcdEndpoint]}" || return 0
   QUORUM_REPORT="it does not list its members at $ETCD_PEER_URL"
-  ask_etcd "$ETCD_PEER_URL" || return 1
+  # One that is about to move does not listen there yet.
+  ask_etcd "$ETCD_PEER_URL" || ask_etcd_peers || { ((${#ETCD_NAMES[@]} == 1)) && return; } || return 1
   for row in "${ETCD_LIVE[@]}"; do
-    read -r _ name peer client learner <<<"$row"
+    read -r _ name _ client learner <<<"$row"
     [[ $learner == false ]] || continue
     voters=$((voters + 1))
-    [[ $peer != "$ETCD_PEER_URL" ]] || continue
+    [[ $name != "$ETCD_NAME" ]] || continue
     if [[ $client != - ]] && etcd_is_healthy "$client"; then HEALTHY_OTHERS+=("$client"); else down+=("$name"); fi
   done
   needed=$((voters < 3 ? voters - 1 : voters / 2 + 1))
@@ -97,6 +98,8 @@ etcd_can_spare_this_member() {
 
 # Another member may be taking its turn to restart just now.
 wait_until_spared() { retry 15 etcd_can_spare_this_member; }
+
+stop_etcd() { [[ ! -f $UNIT_DIR/etcd.service ]] || systemctl stop etcd.path etcd.service; }
 
 restart_etcd() {
   refuse_unless_spared
@@ -126,6 +129,7 @@ restart_etcd_in_turn() (
   refuse_unless_spared
   systemctl stop etcd.service
   systemctl --no-block start etcd.service
-  retry 90 etcd_is_healthy "${FACT[etcdEndpoint]}" ||
+  # With something to go back to, the wait for health does that.
+  retry 90 etcd_is_healthy "${FACT[etcdEndpoint]}" || [[ -d $EARLIER ]] ||
     fail "etcd did not come back. Leave the other members alone, and see: journalctl -u etcd"
 )

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Is this bundle the right one for a host that is already part of a cluster? It is held against what the host runs.
 
 # What a plan must know of this host, beyond its files.

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Is the node doing its job? Each probe prints one line, and fails if the answer is no.
 
+UNPROVEN=$STATE/unproven # there from a change that is waited for until the node has been healthy
 RESTART_SCHEDULED=5eb03494b6584870a536b337290809b3
 
 # probe_unit UNIT, after read_unit_states
@@ -141,21 +142,51 @@ services_are_starting() {
   return 1
 }
 
+# Later services may exit only because they wait for an earlier one, so their restarts count from when that runs.
+declare -A RESTARTS_BEFORE=()
+first_failing_unit_loops() {
+  local unit restarts
+  for unit in "${UNITS[@]}"; do
+    if [[ $unit != *.service ]] || ! unit_is "$unit" ActiveState activating; then continue; fi
+    restarts=${UNIT_STATE[$unit NRestarts]:-0}
+    ((restarts - ${RESTARTS_BEFORE[$unit]:=$restarts} >= 4))
+    return
+  done
+  return 1
+}
+
+show_journals() {
+  local unit lines
+  read_unit_states "${UNITS[@]}"
+  for unit in "${UNITS[@]}"; do
+    if [[ $unit != *.service ]] || ! in_phase "$unit"; then continue; fi
+    unit_is "$unit" ActiveState activating failed || [[ ${UNIT_STATE[$unit NRestarts]:-0} -gt ${RESTARTS_BEFORE[$unit]:-999} ]] || continue
+    lines=$(journalctl --quiet --boot --lines 8 --output cat "_SYSTEMD_UNIT=$unit" | cut -c1-400) || true
+    emit journal unit "$unit" lines "$lines" || printf '%s said:\n%s\n' "$unit" "$lines" >&2
+    return
+  done
+}
+
 # A service that crashes just after it starts looks well for a moment, so the same processes must pass twice.
 wait_until_healthy() {
-  local deadline=$((SECONDS + TIMEOUT)) report now began before=''
+  local start=$SECONDS deadline=$((SECONDS + TIMEOUT)) report now began before=''
   say "waiting for $NODE to be healthy"
   while true; do
-    while began=$SECONDS && ((SECONDS < deadline)) && services_are_starting; do rest 1 "$began"; done
+    while began=$SECONDS && ((SECONDS < deadline)) && services_are_starting; do
+      if [[ -d $EARLIER ]] && first_failing_unit_loops; then deadline=$SECONDS; fi
+      rest 1 "$began"
+    done
     now=''
     if report=$(probe_all); then now=$(systemctl show -p InvocationID -- "${UNITS[@]}"); fi
     [[ -z $now || $now != "$before" ]] || break
     if [[ -z $now ]] && ((SECONDS >= deadline)) || ((SECONDS >= deadline + 60)); then
       printf '%s\n' "$report" >&2
-      fail "$NODE is not healthy after $TIMEOUT seconds. Go no further with other hosts until it is."
+      show_journals
+      fail "$NODE is not healthy after $((SECONDS - start)) seconds. Go no further with other hosts until it is."
     fi
     before=$now
     rest 2 "$began"
   done
+  rm -f "$UNPROVEN"
   say "$NODE is healthy."
 }

@@ -19,14 +19,15 @@ check_authorities() {
     "Use the cluster's own secrets/, which 'kubeloom secrets recover' can rebuild. To replace the host's, and so void all that they signed or encrypted, add: ${foreign[*]/#/--replace-authority }"
 }
 
+fingerprint_of() { { openssl x509 -in "$1" -outform der 2>/dev/null || true; } | sha256sum | cut -c-64; }
+
 # A bundle without its keys still names its CAs in the lock.
 differs_from_bundle() {
-  local path=$1 fingerprint
+  local path=$1
   if [[ -f ${FILE_SOURCE[$path]} ]]; then
     contains "$path" "${FILES_TO_WRITE[@]}"
   elif [[ $path == *.crt && -n ${LOCK[generation]:-} ]]; then
-    fingerprint=$(openssl x509 -in "$path" -outform der 2>/dev/null | sha256sum)
-    [[ -z ${LOCK[trusts-${fingerprint%% *}]:-} ]]
+    [[ -z ${LOCK[trusts-$(fingerprint_of "$path")]:-} ]]
   else
     return 1
   fi

@@ -4,6 +4,7 @@
 # A row is appended just before its file is put in place, and the last row of a path counts. So wherever a run is
 # killed, the next one knows every file that may be ours.
 
+INSTALLER_LOCK=/run/kubeloom.lock
 LEDGER=$STATE/written.tsv
 BACKUPS=$STATE/backups
 printf -v STARTED_AT '%(%Y%m%dT%H%M%S)T' -1
@@ -15,7 +16,7 @@ printf -v STARTED_AT '%(%Y%m%dT%H%M%S)T' -1
 declare -A WROTE_KIND=() WROTE_MARK=() WROTE_ORIGIN=()
 
 take_lock() {
-  exec 9>/run/kubeloom.lock
+  exec 9>"$INSTALLER_LOCK"
   flock -w 15 9 || fail "another install.sh is running on this host. Let it finish, then run this again."
 }
 

@@ -79,7 +79,7 @@ remove_node() {
   else
     say "$NODE runs no etcd. If $removed did, run this also on an etcd host that stays."
   fi
-  say "If $removed's host still runs, clear it: bash install.sh $removed --uninstall --purge"
+  [[ $JSON == true ]] || say "If $removed's host still runs, clear it: bash install.sh $removed --uninstall --purge"
 }
 
 delete_node() {

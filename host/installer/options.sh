@@ -4,8 +4,8 @@
 ACTION=install
 NODE=''
 TARGET='' # the node, file or folder that the action names
-INIT=false WAIT=false PURGE=false ALLOW_OLDER=false FORCE=false PACKAGES=true FOR_UPDATE=false
-BINARIES_DIR='' FIREWALL='' PHASE='' ARCH=''
+INIT=false WAIT=false PURGE=false ALLOW_OLDER=false FORCE=false PACKAGES=true FOR_UPDATE=false OR_UNDO=false FOR_RESTORE=false
+AFTER_REMOVAL=false BINARIES_DIR='' FIREWALL='' PHASE='' ARCH=''
 TIMEOUT=300
 REPLACED_AUTHORITIES=()
 
@@ -21,6 +21,10 @@ Install or update:
   --check                    check the host, and stop
   --dry-run                  check the host, list what would change, and stop
   --wait                     afterwards, wait until the node is healthy
+  --or-undo                  wait, and if the node or an add-on fails, put back what the host ran
+  --stage                    install the packages and fetch the programs, for a later run
+  --after-removal            with --dry-run or --stage: members that the bundle drops will be removed first
+  --for-restore              leave etcd stopped, whatever its data
   --timeout SECONDS          how long --wait and --drain may take (300)
   --phase PHASE              apply one part only: etcd, apiserver, controllers or node
   --allow-older              accept a bundle that does not follow on the one that the host runs
@@ -29,6 +33,8 @@ Install or update:
 
 On an installed host:
   --status                   say what runs, what waits for what, and what is wrong
+  --report                   with --json, say what this host and its cluster are
+  --undo                     finish putting back, if --or-undo was cut short
   --uninstall [--purge]      remove the node; --purge also deletes etcd's data and the cluster's keys
   --snapshot                 save etcd's data to a file
   --restore FILE             replace etcd's data with a snapshot
@@ -63,8 +69,11 @@ parse_options() {
       --allow-older) ALLOW_OLDER=true ;;
       --force) FORCE=true ;;
       --for-update) FOR_UPDATE=true ;;
+      --for-restore) FOR_RESTORE=true ;;
+      --after-removal) AFTER_REMOVAL=true ;;
+      --or-undo) OR_UNDO=true WAIT=true ;;
       --json) [[ $JSON == true ]] || { JSON=true && begin_json; } ;;
-      --check | --dry-run | --status | --uninstall | --snapshot | --defragment) set_action "${1#--}" ;;
+      --check | --dry-run | --stage | --undo | --report | --status | --uninstall | --snapshot | --defragment) set_action "${1#--}" ;;
       --download | --drain | --uncordon | --remove-node | --remove-member | --restore | --binaries | --firewall | \
         --admit | --phase | --arch | --timeout | --replace-authority)
         [[ -n ${2:-} && $2 != --* ]] || usage_error "$1 needs a value. See: bash install.sh --help"
@@ -119,15 +128,17 @@ one_of() { contains "$2" "${@:3}" || usage_error "$1 takes one of: ${*:3}. Got: 
 refuse_stray_options() {
   local option allowed=()
   case $ACTION in
-    install | check | dry-run)
-      allowed=(--init --binaries --no-packages --firewall --wait --timeout --phase --allow-older --force --replace-authority)
+    install | check | dry-run | stage)
+      allowed=(--init --binaries --no-packages --firewall --wait --or-undo --timeout --phase --allow-older --force
+        --replace-authority --for-restore)
+      [[ $ACTION == install ]] || allowed+=(--after-removal)
       ;;
     download) allowed=(--arch) ;;
     uninstall) allowed=(--purge) ;;
     drain) allowed=(--timeout --for-update) ;;
     uncordon) allowed=(--for-update) ;;
     remove-node) allowed=(--timeout) ;;
-    restore) allowed=(--wait --timeout) ;;
+    restore | undo | report) allowed=(--wait --timeout) ;;
   esac
   for option; do
     if [[ $option == --* ]] && ! contains "$option" "--$ACTION" --json "${allowed[@]}"; then

@@ -9,7 +9,7 @@ declare -A WARNED=()
 # With --json, standard output has only events, and all that other programs print goes to standard error.
 begin_json() { exec 8>&1 >&2; }
 
-# emit EVENT [KEY TEXT]...: a key that ends in ! takes true or false.
+# emit EVENT [KEY TEXT]...: a key that ends in ! takes JSON, such as true or a number.
 emit() {
   local line="{\"event\": \"$1\"" text
   [[ $JSON == true ]] || return 1

@@ -46,7 +46,7 @@ restore_snapshot() {
   systemctl --no-block start -- "${UNITS[@]}"
 
   say "Restored $file on $NODE."
-  ((${#ETCD_NAMES[@]} == 1)) || say "Restore the same file on every etcd host: ${ETCD_NAMES[*]}."
+  [[ ${#ETCD_NAMES[@]} == 1 || $JSON == true ]] || say "Restore the same file on every etcd host: ${ETCD_NAMES[*]}."
   if [[ $WAIT == true ]]; then wait_until_healthy; fi
 }
 

@@ -12,8 +12,9 @@ show_status() {
   ((PROBLEMS == 0))
 }
 
+# finding MESSAGE [CODE]
 finding() {
-  emit finding message "$1" || say "$1"
+  emit finding message "$1" code "${2:-host-unhealthy}" || say "$1"
   PROBLEMS=$((PROBLEMS + 1))
 }
 
@@ -37,7 +38,7 @@ find_edits() {
   done
   mapfile -t -O ${#edited[@]} edited < <(printf '%s\n' "${sums[@]}" | sha256sum --check --quiet 2>/dev/null | cut -d: -f1)
   for path in "${edited[@]}"; do
-    finding "$path was changed or removed by hand. Put the change into cluster.yaml. An install writes the bundle's again."
+    finding "$path was changed or removed by hand. Put the change into cluster.yaml. An install writes the bundle's again." drift
   done
 }
 
@@ -62,8 +63,8 @@ find_unit_problems() {
 find_etcd_alarms() {
   local alarms
   alarms=$(etcd_control "${FACT[etcdEndpoint]}" --command-timeout 3s alarm list 2>/dev/null) || return 0
-  [[ $alarms != *NOSPACE* ]] || finding "etcd is at its quota, and refuses writes. Run: bash install.sh $NODE --defragment"
-  [[ $alarms != *CORRUPT* ]] || finding "etcd has found a member's data corrupt, and refuses requests. 'etcdctl alarm list' names the member: replace it, then run 'etcdctl alarm disarm'."
+  [[ $alarms != *NOSPACE* ]] || finding "etcd is at its quota, and refuses writes. Run: bash install.sh $NODE --defragment" etcd-alarm
+  [[ $alarms != *CORRUPT* ]] || finding "etcd has found a member's data corrupt, and refuses requests. 'etcdctl alarm list' names the member: replace it, then run 'etcdctl alarm disarm'." etcd-alarm
 }
 
 # The probe of the API has told of one that does not answer.
@@ -73,17 +74,23 @@ find_dns_problems() {
     --output 'jsonpath={.items[*].endpoints[*].conditions.ready}' 2>/dev/null) || return 0
   pods=$(admin_kubectl "${look[@]}" get pods --selector k8s-app=kube-dns --no-headers 2>/dev/null) || return 0
   if grep -Eq ' 0/1 +([A-Za-z]*(BackOff|Err|OOM)[A-Za-z]*|Running +[1-9])' <<<"$pods"; then
-    finding "CoreDNS keeps failing. Check dns.corefile and dns.image, and see: kubectl -n kube-system logs -l k8s-app=kube-dns"
+    finding "CoreDNS keeps failing. Check dns.corefile and dns.image, and see: kubectl -n kube-system logs -l k8s-app=kube-dns" cluster-dns
   elif [[ $ready != *true* && ${FACT[podNetwork]:-} != external ]]; then
-    finding "No server of the cluster's DNS is ready. See: kubectl -n kube-system describe endpointslices,pods -l k8s-app=kube-dns"
+    finding "No server of the cluster's DNS is ready. See: kubectl -n kube-system describe endpointslices,pods -l k8s-app=kube-dns" cluster-dns
   fi
 }
 
 show_expiry() {
-  local row path certificates=()
+  local row path certificates=() sources=()
   for row in "${FILES[@]}" "${NEEDS[@]}" "${FACT[kubeletDir]:-/var/lib/kubelet}/pki/kubelet-client-current.pem"; do
     path=${row#*$'\t'}
     if [[ $path == *.crt || $path == *.pem ]] && ! contains "$path" "${certificates[@]}"; then certificates+=("$path"); fi
   done
-  bash "$BUNDLE/common/helpers/check-expiry" "${certificates[@]}" || true
+  if [[ $JSON == false ]]; then
+    bash "$BUNDLE/common/helpers/check-expiry" "${certificates[@]}" || true
+    return
+  fi
+  for path in "${certificates[@]}"; do [[ ! -f $path ]] || sources+=(-certfile "$path"); done
+  if read -r _ row < <(common_validity "${sources[@]}"); then emit expiry time! "$row"; fi
+  if runs etcd.service; then report_storage; fi
 }

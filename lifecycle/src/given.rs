@@ -22,7 +22,7 @@ pub type Record = BTreeMap<String, String>;
 
 pub struct Text {
     pub contents: String,
-    digest: String,
+    pub digest: String,
 }
 
 impl Text {
@@ -39,6 +39,8 @@ pub struct Given {
     pub texts: BTreeMap<String, Arc<Text>>,
     /// By path, the units that restart when it changes, with spaces between them.
     pub restarts: BTreeMap<String, String>,
+    /// Programs that the host may lack.
+    pub optional: Vec<String>,
     /// In the order in which they start.
     pub units: Vec<String>,
     /// A program's path, and what it takes unless the running version begins with the last.
@@ -104,6 +106,7 @@ impl Given {
                 Row::Follows {
                     path, care, alike, ..
                 } => given.handovers.push((path, care, alike)),
+                Row::Optional { path } => given.optional.push(path),
                 Row::Hosts { address, name } => hosts += &format!("{address} {name}\n"),
                 _ => {}
             }

@@ -2,7 +2,7 @@
 //!
 //! Like `shared`, it does no I/O, so the page has it too. ARCHITECTURE.md lists its layers in order.
 
-mod assets;
+pub mod assets;
 pub mod bundle;
 mod digest;
 pub mod given;

@@ -23,6 +23,17 @@ pub struct Draft {
     /// For keys that are kept outside the bundle.
     keys: Option<FolderDraft>,
     is_interrupted: Arc<AtomicBool>,
+    _signals: SignalsEndAgain,
+}
+
+/// Once the draft is gone, a signal ends the program as it usually does.
+#[derive(Default)]
+struct SignalsEndAgain(Arc<AtomicBool>);
+
+impl Drop for SignalsEndAgain {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
 }
 
 impl Draft {
@@ -35,7 +46,9 @@ impl Draft {
     ) -> Outcome<Self> {
         // Ending by a failure, and not by the signal, takes the staged keys away.
         let is_interrupted = Arc::default();
+        let _signals = SignalsEndAgain::default();
         for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register_conditional_default(signal, Arc::clone(&_signals.0))?;
             signal_hook::flag::register(signal, Arc::clone(&is_interrupted))?;
         }
         let (old, elsewhere) = (&stored.contents, stored.secrets_folder.as_ref());
@@ -63,6 +76,7 @@ impl Draft {
             main,
             keys,
             is_interrupted,
+            _signals,
         })
     }
 

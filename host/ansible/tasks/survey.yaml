@@ -10,6 +10,7 @@
     survey: "{{ result.stdout_lines | map('from_json') | selectattr('event', 'eq', 'survey') | first }}"
     traits:
       is_joining: "{{ survey.joins }}"
+      is_moving: "{{ survey.moves }}"
       is_upgrading: "{{ survey.upgrade or upgrade | default(false) | bool }}"
       is_draining: "{{ survey.drain and drain | default(true) | bool }}"
   ansible.builtin.group_by:

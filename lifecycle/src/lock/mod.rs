@@ -33,6 +33,9 @@ pub struct Lock {
     /// A digest of this generation and of each before it, so that a host knows a bundle that parted ways with its own.
     #[serde(default)]
     editions: String,
+    /// Whether `kubeloom apply` has seen the cluster run. It then never founds another in its place.
+    #[serde(default)]
+    pub ran: bool,
     /// The version that rendered it.
     kubeloom: String,
     pub authorities: Authorities,
@@ -59,6 +62,7 @@ impl Lock {
             format: FORMAT,
             generation: before.map_or(0, |before| before.generation),
             editions: before.map_or(String::new(), |before| before.editions.clone()),
+            ran: before.is_some_and(|before| before.ran),
             kubeloom: env!("CARGO_PKG_VERSION").to_owned(),
             authorities,
             keys,
@@ -152,6 +156,13 @@ impl Lock {
             "# Written by kubeloom. Keep it in git beside cluster.yaml, and do not edit it.\n{}",
             yaml::document(&value)
         )
+    }
+
+    /// What one host needs of it, as `pack.sh` cuts it.
+    pub fn excerpt(&self, node: &str) -> File {
+        let keys = BTreeMap::from_iter(self.keys.get_key_value(node));
+        let value = json!({"generation": self.generation, "editions": self.editions, "authorities": self.authorities, "keys": keys});
+        File::new(LOCK, yaml::document(&value))
     }
 
     pub fn file(&self) -> File {

@@ -1,6 +1,6 @@
 //! For each host: the files that change, the certificates that are reissued and the units that restart.
 
-use super::Running;
+use super::{Running, procedure::Trait};
 use crate::{
     given::{
         Common, Given, RULE, Record, UNIT, {self},
@@ -15,15 +15,16 @@ use shared::{
 };
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Add,
+    #[default]
     Change,
     Remove,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct NodeChange {
     pub name: String,
     pub action: Kind,
@@ -41,6 +42,22 @@ pub struct NodeChange {
     pub diffs: Vec<Diff>,
     #[serde(skip)]
     pub survey: Survey,
+}
+
+impl NodeChange {
+    pub fn traits(&self) -> Vec<Trait> {
+        let all = [
+            (Trait::Changed, self.action != Kind::Remove),
+            (Trait::Leaving, self.action == Kind::Remove),
+            (Trait::Joining, self.survey.joins),
+            (Trait::Moving, self.survey.moves),
+            (Trait::Upgrading, self.survey.upgrade),
+            (Trait::Draining, self.survey.drain),
+        ];
+        all.into_iter()
+            .filter_map(|(it, holds)| holds.then_some(it))
+            .collect()
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -70,6 +87,8 @@ pub fn between(old: &mut Running, new: &Cluster, replaced: &Replaced) -> Vec<Nod
             certificates,
             ..compare(name, action, &record, &given, secrets)
         };
+        change.survey.moves =
+            before.is_some_and(|before| before.node.addresses != host.node.addresses);
         if let Some(before) = before.filter(|_| !change.files.is_empty()) {
             change.diffs = differ.diffs(&change.files, &record, &old.given(before), &given);
         }
@@ -167,6 +186,7 @@ fn compare(
         restarts: new.units.iter().filter(restarts).cloned().collect(),
         survey: Survey {
             joins: action == Kind::Add || starts.iter().any(|unit| unit == "etcd.service"),
+            moves: false,
             upgrade: takes(Care::Upgrade),
             drain: takes(Care::Drain),
         },

@@ -10,11 +10,16 @@ mod versions;
 pub use changes::{Diff, Kind, NodeChange, between as changes};
 pub use refusals::refusals;
 pub use running::{Files, Running};
-pub use stages::{Stage, Task, Turn, founding, roles};
+pub use stages::{Stage, Task, Traits, Turn, roles, stages};
 
 use crate::pki::Replaced;
 use serde::Serialize;
-use shared::{Analysis, diagnostic::Diagnostic};
+use shared::{
+    Analysis,
+    cluster::Settings,
+    components::{HostExt, removed_nodes},
+    diagnostic::Diagnostic,
+};
 
 #[derive(Clone, Default, Serialize)]
 pub struct Plan<'a> {
@@ -41,7 +46,22 @@ pub fn plan<'a>(
         .filter(|_| !plan.diagnostics.iter().any(Diagnostic::is_error))
     {
         plan.nodes = changes(&mut old, cluster, replaced);
-        plan.stages = stages::of_change(old.cluster, cluster, &plan.nodes);
+        let mut traits: Traits = plan
+            .nodes
+            .iter()
+            .map(|node| (node.name.clone(), node.traits()))
+            .collect();
+        let removed = old.cluster.get(&removed_nodes::NAMES);
+        for host in cluster
+            .hosts()
+            .filter(|host| removed.contains(&host.node_name()))
+        {
+            traits
+                .entry(host.node.name.clone())
+                .or_default()
+                .push(procedure::Trait::Returning);
+        }
+        plan.stages = stages(procedure::CHANGE, old.cluster, cluster, &traits);
     }
     plan
 }

@@ -5,6 +5,8 @@ use Trait::*;
 use serde::Serialize;
 use shared::contract::Phase;
 
+pub const SNAPSHOT_TO_RESTORE: &str = "/var/lib/kubeloom/to-restore.db";
+
 /// What a rule may ask of a host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trait {
@@ -19,6 +21,10 @@ pub enum Trait {
     /// It joins under a name that was removed.
     Returning,
     Leaving,
+    /// It gets another address.
+    Moving,
+    /// It does not answer, or is not to be touched.
+    Absent,
     /// Its etcd or its API server gets another version.
     Upgrading,
     /// Its kubelet or its runtime gets another minor release.
@@ -30,9 +36,15 @@ pub enum Trait {
 pub enum Action {
     /// Installs, and lets etcd found the cluster.
     Found,
+    /// Checks the host, and fetches its packages and programs.
+    Stage,
     Install,
     InstallPhase(Phase),
+    /// Installs, and leaves etcd stopped.
+    InstallForRestore,
     Snapshot,
+    /// From [`SNAPSHOT_TO_RESTORE`].
+    Restore,
     Drain,
     /// Only a node that `Drain` cordoned.
     Uncordon,
@@ -74,6 +86,9 @@ impl Action {
             Self::Found => &["--init", wait],
             Self::Install => &[wait],
             Self::InstallPhase(phase) => &["--phase", &phase.to_string(), wait],
+            Self::Stage => &["--stage"],
+            Self::InstallForRestore => &["--for-restore", "--force", "--allow-older"],
+            Self::Restore => &["--restore", SNAPSHOT_TO_RESTORE],
             Self::Snapshot => &["--snapshot"],
             Self::Drain => &["--drain", node, "--for-update"],
             Self::Uncordon => &["--uncordon", node, "--for-update"],
@@ -165,7 +180,7 @@ pub const FOUNDING: Rule = Rule {
 };
 
 pub const REMOVAL: Rule = Rule {
-    title: "Drain and remove the node, before the bundle forgets it. Skip the last command if its host is gone.",
+    title: "Drain and remove the node, and uninstall its host if that still runs.",
     with: &[Leaving],
     actions: &[Action::Remove, Action::Purge],
     gate: Gate::Done,
@@ -188,15 +203,24 @@ pub const CHANGE: &[Rule] = &[
     },
     // A dead member counts against the quorum, so it leaves before its successor joins.
     REMOVAL,
+    // Until then the others look for it in vain, and cannot spare a member.
     Rule {
-        title: "Let the nodes that were removed register again.",
+        title: "Move the control-plane host to its new address.",
+        with: &[Moving],
+        without: &[Worker],
+        actions: &[Action::Install],
+        reversible: false,
+        ..UPDATE
+    },
+    Rule {
+        title: "Let the new nodes register, should their names have been removed.",
         with: &[Returning],
         actions: &[Action::Admit],
         gate: Gate::Done,
         ..UPDATE
     },
     Rule {
-        title: "Upgrade etcd, one member at a time. Stop if one fails.",
+        title: "Upgrade etcd, one member at a time.",
         with: &[Etcd, Changed],
         actions: &[Action::InstallPhase(Phase::Etcd)],
         ..UPGRADE
@@ -213,13 +237,13 @@ pub const CHANGE: &[Rule] = &[
     },
     // A lone member listens for others only after this.
     Rule {
-        title: "Update the control plane, one host at a time. Stop if one fails.",
+        title: "Update the control plane, one host at a time.",
         with: &[Changed],
-        without: &[Worker, Joining],
+        without: &[Worker, Joining, Moving],
         ..UPDATE
     },
     Rule {
-        title: "Let the new control-plane hosts join, one at a time, without `--init`.",
+        title: "Let the new control-plane hosts join, one at a time.",
         with: &[Joining],
         without: &[Worker],
         reversible: false,
@@ -233,7 +257,7 @@ pub const CHANGE: &[Rule] = &[
     },
     // Before any drain, so that the pods have somewhere to go.
     Rule {
-        title: "Install the new workers, without `--init`.",
+        title: "Install the new workers.",
         with: &[Worker, Joining],
         ..WORKERS
     },
@@ -244,3 +268,59 @@ pub const CHANGE: &[Rule] = &[
         ..UPDATE
     },
 ];
+
+/// What `kubeloom apply` does before [`CHANGE`], so that nothing stops for a download that then fails.
+pub const STAGING: Rule = Rule {
+    title: "Fetch the packages and programs.",
+    with: &[Changed],
+    actions: &[Action::Stage],
+    ..FOUNDING
+};
+
+/// [`FOUNDING`] for a caller that has all hosts in hand at once.
+pub const FOUNDING_TOGETHER: Rule = Rule {
+    title: "Found the cluster.",
+    gate: Gate::Healthy,
+    ..TOGETHER
+};
+
+/// A member that has data waits for the rest, and they join it. Were they let found, they might outvote it with nothing.
+pub const FOUNDING_RESUMED: Rule = Rule {
+    title: "Finish founding the cluster.",
+    actions: &[Action::Install],
+    ..FOUNDING_TOGETHER
+};
+
+const TOGETHER: Rule = Rule {
+    reversible: false,
+    ..FOUNDING
+};
+
+pub const RESTORE: &[Rule] = &[
+    Rule {
+        title: "Install every host, and stop etcd.",
+        actions: &[Action::InstallForRestore],
+        ..TOGETHER
+    },
+    Rule {
+        title: "Restore the snapshot on every member.",
+        with: &[Etcd],
+        actions: &[Action::Restore],
+        pace: Pace::OneByOne,
+        ..TOGETHER
+    },
+    Rule {
+        title: "Wait for the cluster.",
+        actions: &[Action::Install],
+        gate: Gate::Healthy,
+        ..TOGETHER
+    },
+];
+
+pub const RESET: Rule = Rule {
+    title: "Uninstall, and delete etcd's data and the keys.",
+    with: &[Leaving],
+    actions: &[Action::Purge],
+    before_render: true,
+    ..TOGETHER
+};

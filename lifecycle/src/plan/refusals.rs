@@ -1,11 +1,10 @@
 //! Changes that are sound for a new cluster, and would break a running one.
 
 use super::versions;
-use shared::components::apiserver;
 use shared::{
     Analysis,
     cluster::{Cluster, Host, Scope, Settings, Spec},
-    components::{ClusterExt, HostExt, dns, etcd, general, kubelet, table},
+    components::{ClusterExt, HostExt, apiserver, dns, etcd, general, kubelet, table},
     diagnostic::{Code, Diagnostic},
     report::Report,
     text, value,
@@ -83,7 +82,6 @@ fn allocator(old: &Cluster, new: &Cluster, root: &text::Node, report: &mut Repor
 fn same_node(old: Host, new: Host, report: &mut Report) {
     let name = &new.node.name;
     let again = "Remove the node in one change, and add it again in the next.";
-    let mut refuse = |code, path, message: String| report.error(code, path, message, again);
     let (before, after) = (&old.node.pod_nets, &new.node.pod_nets);
     if !before.is_empty()
         && !after.is_empty()
@@ -94,29 +92,36 @@ fn same_node(old: Host, new: Host, report: &mut Report) {
             "the pods of `{name}` have addresses of {}, so its subnet cannot move",
             value::joined(before, ", ")
         );
-        refuse(Code::SubnetMoved, new.node.path().key("podNet"), message);
+        report.error(
+            Code::SubnetMoved,
+            new.node.path().key("podNet"),
+            message,
+            again,
+        );
     }
     if old.get(&kubelet::ENABLE) && old.node_name() != new.node_name() {
-        refuse(
+        report.error(
             Code::Immutable,
             new.path(&kubelet::HOSTNAME),
             format!("`{name}` is registered as `{}`", old.node_name()),
+            again,
         );
     }
-    if old.get(&etcd::ENABLE) && new.get(&etcd::ENABLE) {
-        if etcd::peer_url(old) != etcd::peer_url(new) {
-            let path = if old.address() == new.address() {
-                new.path(&etcd::PEER_PORT)
-            } else {
-                new.node.path().key("address")
-            };
-            refuse(
-                Code::Immutable,
-                path,
-                format!("etcd knows its member `{name}` as {}", etcd::peer_url(old)),
-            );
-        }
-    } else if new.get(&etcd::ENABLE)
+    let is_core = new.get(&etcd::ENABLE) || new.get(&apiserver::ENABLE);
+    let is_upgraded = [&general::KUBERNETES_VERSION, &etcd::VERSION]
+        .iter()
+        .any(|it| old.cluster.get(it) != new.cluster.get(it));
+    if is_core && is_upgraded && old.node.addresses != new.node.addresses {
+        let message = format!("`{name}` would move while the cluster is upgraded");
+        report.error(
+            Code::Immutable,
+            new.node.path().key("address"),
+            message,
+            "Make one change after the other.",
+        );
+    }
+    if new.get(&etcd::ENABLE)
+        && !old.get(&etcd::ENABLE)
         && old.get(&apiserver::ENABLE)
         && old.client_version() != new.client_version()
     {
@@ -127,11 +132,12 @@ fn same_node(old: Host, new: Host, report: &mut Report) {
             message,
             "Make one change after the other.",
         );
-    } else if old.get(&etcd::ENABLE) && !etcd::is_external(new.cluster) {
-        refuse(
+    } else if old.get(&etcd::ENABLE) && !new.get(&etcd::ENABLE) && !etcd::is_external(new.cluster) {
+        report.error(
             Code::EtcdQuorum,
             new.node.path().key("roles"),
             format!("`{name}` would stop running etcd while it is still a member"),
+            again,
         );
     }
 }
@@ -169,6 +175,19 @@ fn membership(old: &Cluster, new: &Cluster, report: &mut Report) {
     }
     // The steps take the others out one by one, and each host holds the bundle against the members that etcd has.
     let members = old.etcd_members();
+    let moved = |member: &Host| {
+        new.host(&member.node.name)
+            .filter(|it| it.get(&etcd::ENABLE) && etcd::peer_url(*it) != etcd::peer_url(*member))
+    };
+    if let Some(second) = members.iter().filter_map(moved).nth(1) {
+        let help = "Move one in each change. To move a whole cluster, use `kubeloom backup` and `restore`.";
+        report.error(
+            Code::EtcdQuorum,
+            second.node.path().key("address"),
+            "several members of etcd would move at once, and lose each other",
+            help,
+        );
+    }
     let stays = |member: &Host| new.host(&member.node.name).is_some();
     if !members.is_empty() && !members.iter().any(stays) {
         let message = "none of etcd's members would stay, and so none of its data";

@@ -1,16 +1,10 @@
 //! The procedure's rules, filled with the hosts of one change.
 
-use super::{
-    NodeChange,
-    changes::Kind,
-    procedure::{
-        Action, Pace, Rule, Runner, Trait, {self},
-    },
-};
+use super::procedure::{Action, Pace, Rule, Runner, Trait};
 use serde::{Serialize, Serializer};
 use shared::{
     cluster::{Cluster, Host, Settings},
-    components::{HostExt, apiserver, etcd, removed_nodes},
+    components::{apiserver, etcd},
 };
 use std::collections::BTreeMap;
 
@@ -61,43 +55,22 @@ pub fn roles(host: Host) -> Vec<Trait> {
     }
 }
 
-pub fn founding(cluster: &Cluster) -> Stage<'_> {
-    let candidate = |host| Candidate {
-        host,
-        traits: roles(host),
-    };
-    fill(
-        procedure::FOUNDING,
-        &Vec::from_iter(cluster.hosts().map(candidate)),
-    )
-}
+/// By host, its traits beyond its roles.
+pub type Traits = BTreeMap<String, Vec<Trait>>;
 
-pub fn of_change<'a>(old: &'a Cluster, new: &'a Cluster, changes: &[NodeChange]) -> Vec<Stage<'a>> {
-    let changes: BTreeMap<&String, &NodeChange> = changes
-        .iter()
-        .map(|change| (&change.name, change))
-        .collect();
-    let removed_earlier = old.get(&removed_nodes::NAMES);
+/// `rules` are one of the procedures.
+pub fn stages<'a>(
+    rules: &[Rule],
+    old: &'a Cluster,
+    new: &'a Cluster,
+    traits: &Traits,
+) -> Vec<Stage<'a>> {
     let candidate = |host: Host<'a>| {
-        let mut traits = roles(host);
-        if let Some(NodeChange { action, survey, .. }) = changes.get(&host.node.name) {
-            let more = [
-                (Trait::Changed, *action != Kind::Remove),
-                (Trait::Leaving, *action == Kind::Remove),
-                (
-                    Trait::Returning,
-                    *action == Kind::Add && removed_earlier.contains(&host.node_name()),
-                ),
-                (Trait::Joining, survey.joins),
-                (Trait::Upgrading, survey.upgrade),
-                (Trait::Draining, survey.drain),
-            ];
-            traits.extend(
-                more.into_iter()
-                    .filter_map(|(it, holds)| holds.then_some(it)),
-            );
+        let more = traits.get(&host.node.name).into_iter().flatten().copied();
+        Candidate {
+            host,
+            traits: roles(host).into_iter().chain(more).collect(),
         }
-        Candidate { host, traits }
     };
     let [before, after] = [old, new].map(|cluster| Vec::from_iter(cluster.hosts().map(candidate)));
     let holds = |traits: &&[Trait]| {
@@ -106,9 +79,7 @@ pub fn of_change<'a>(old: &'a Cluster, new: &'a Cluster, changes: &[NodeChange])
             .chain(&after)
             .any(|it| it.matches(traits, &[]))
     };
-    let rules = procedure::CHANGE
-        .iter()
-        .filter(|rule| rule.when.iter().any(holds));
+    let rules = rules.iter().filter(|rule| rule.when.iter().any(holds));
     let stages = rules.map(|rule| fill(*rule, if rule.before_render { &before } else { &after }));
     stages.filter(|stage| !stage.turns.is_empty()).collect()
 }
@@ -116,7 +87,7 @@ pub fn of_change<'a>(old: &'a Cluster, new: &'a Cluster, changes: &[NodeChange])
 fn fill<'a>(rule: Rule, all: &[Candidate<'a>]) -> Stage<'a> {
     let keeper = |with: &[Trait]| {
         all.iter()
-            .find(|it| it.matches(with, &[Trait::Joining, Trait::Leaving]))
+            .find(|it| it.matches(with, &[Trait::Joining, Trait::Leaving, Trait::Absent]))
     };
     let control_plane = keeper(&[Trait::ControlPlane]).or_else(|| {
         all.iter()
@@ -125,7 +96,10 @@ fn fill<'a>(rule: Rule, all: &[Candidate<'a>]) -> Stage<'a> {
     let is_member = |it: &&Candidate| it.matches(&[Trait::Etcd], &[]);
     let member = keeper(&[Trait::Etcd]).filter(|_| !control_plane.as_ref().is_some_and(is_member));
     let turn = |it: &Candidate<'a>| {
-        let applies = |action: &&Action| it.matches(action.condition().as_slice(), &[]);
+        let applies = |action: &&Action| {
+            it.matches(action.condition().as_slice(), &[])
+                && (action.runner() != Runner::Itself || it.matches(&[], &[Trait::Absent]))
+        };
         let tasks = |&action: &Action| {
             let runners = match action.runner() {
                 Runner::Itself => [Some(it), None],
@@ -155,9 +129,17 @@ fn fill<'a>(rule: Rule, all: &[Candidate<'a>]) -> Stage<'a> {
     } else {
         usize::MAX
     };
-    let hosts = all.iter().filter(|it| it.matches(rule.with, rule.without));
+    let is_there =
+        |it: &&Candidate| it.matches(&[], &[Trait::Absent]) || it.matches(&[Trait::Leaving], &[]);
+    let mut hosts = Vec::from_iter(
+        all.iter()
+            .filter(is_there)
+            .filter(|it| it.matches(rule.with, rule.without)),
+    );
+    // Workers may wait for the others, so they must not take all the places.
+    hosts.sort_by_key(|it| it.matches(&[Trait::Worker], &[]));
     Stage {
         rule,
-        turns: hosts.take(most).map(turn).collect(),
+        turns: hosts.into_iter().take(most).map(turn).collect(),
     }
 }

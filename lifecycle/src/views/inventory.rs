@@ -13,12 +13,13 @@ use shared::{
 };
 
 /// A playbook fills those that begin with `is_`.
-const GROUPS: [(Trait, &str); 7] = [
+const GROUPS: [(Trait, &str); 8] = [
     (Trait::ControlPlane, "control_plane"),
     (Trait::Etcd, "etcd"),
     (Trait::Worker, "workers"),
     (Trait::Joining, "is_joining"),
     (Trait::Leaving, "is_leaving"),
+    (Trait::Moving, "is_moving"),
     (Trait::Upgrading, "is_upgrading"),
     (Trait::Draining, "is_draining"),
 ];

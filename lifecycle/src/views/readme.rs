@@ -2,7 +2,7 @@
 
 use super::steps::{PART_DIR, Shipping, Step, steps_page};
 use crate::plan::{
-    Task,
+    Task, procedure,
     procedure::{Action, Gate},
     {self},
 };
@@ -26,7 +26,16 @@ pub fn next_steps(cluster: &Cluster) -> Vec<Step> {
         let title = "Install every host. Each gets its own part of the bundle and nothing else.";
         vec![Step::new(title, [playbook.to_owned()])]
     } else {
-        Shipping::default().of_stage(&plan::founding(cluster))
+        let stages = plan::stages(
+            &[procedure::FOUNDING],
+            cluster,
+            cluster,
+            &Default::default(),
+        );
+        stages
+            .iter()
+            .flat_map(|stage| Shipping::default().of_stage(stage))
+            .collect()
     };
     if cluster.get(&POD_NETWORK) == "external" {
         steps.push(Step::new(
@@ -74,7 +83,8 @@ If you keep the keys elsewhere, give `--secrets DIR` to `kubeloom` and to `pack.
 
 ## A new cluster
 
-Run these from this folder. They log in as the `ssh` options in `cluster.yaml` say, and use sudo unless that is as root.
+`kubeloom apply .` does all of this, and every later change. Without kubeloom, run these from this folder.
+They log in as the `ssh` options in `cluster.yaml` say, and use sudo unless that is as root.
 If sudo wants a password, use the playbooks in `ansible/` with `--ask-become-pass`.
 "
     );
@@ -97,7 +107,9 @@ If sudo wants a password, use the playbooks in `ansible/` with `--ask-become-pas
 
 ## A change
 
-Edit a copy of `cluster.yaml`. `kubeloom plan . COPY` says what would restart, and gives the steps in a safe order.
+Edit `cluster.yaml`, and run `kubeloom apply .`
+
+Or edit a copy of it. `kubeloom plan . COPY` says what would restart, and gives the steps in a safe order.
 `kubeloom render COPY -o .` then updates this folder and keeps its keys. One host is updated like this:
 
 ```sh

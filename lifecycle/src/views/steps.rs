@@ -59,7 +59,13 @@ impl Shipping<'_> {
             )
         };
         if turns.iter().all(|turn| turn.tasks.len() == 1) {
-            return vec![Step::new(rule.title, turns.iter().flat_map(commands))];
+            let must_stop = rule.gate == Gate::Healthy && turns.len() > 1;
+            let title = format!(
+                "{}{}",
+                rule.title,
+                if must_stop { " Stop if one fails." } else { "" }
+            );
+            return vec![Step::new(title, turns.iter().flat_map(commands))];
         }
         turns
             .iter()

@@ -146,8 +146,10 @@ fn what_would_break_a_running_cluster_is_refused() {
         ),
         (
             three.clone(),
-            three.replace("192.168.1.12", "192.168.1.13"),
-            "error immutable nodes[3].address",
+            three
+                .replace("192.168.1.12", "192.168.1.13")
+                .replace("192.168.1.11", "192.168.1.14"),
+            "error etcd-quorum nodes[3].address",
         ),
     ] {
         let plan = plan(&old, &new);
@@ -314,5 +316,21 @@ fn an_upgrade_is_seen_also_where_the_programs_move() {
     assert!(
         commands(&plan).contains(&"cp1 --phase apiserver --wait")
             && commands(&plan).contains(&"cp1 --drain w1 --for-update")
+    );
+}
+
+#[test]
+fn a_member_that_moves_goes_first() {
+    let old = and_nodes("", &[CP2, CP3]);
+    let plan = plan(&old, &old.replace("192.168.1.12", "192.168.1.13"));
+    assert_eq!(
+        commands(&plan),
+        [
+            "RENDER",
+            "cp3 --wait",
+            "cp1 --wait",
+            "cp2 --wait",
+            "w1 --wait"
+        ]
     );
 }

@@ -5,7 +5,7 @@ mod facts;
 mod need;
 mod row;
 
-pub use event::{Event, Survey};
+pub use event::{Event, Identity, Survey};
 pub use facts::Facts;
 pub use need::Need;
 pub use row::{FileKind, Firewall, Row};

@@ -100,6 +100,28 @@ codes! {
     Downgrade = "downgrade": "An older release may not read what the running one has stored.",
     EtcdQuorum = "etcd-quorum": "The change would leave none of etcd's members, or stop one that still counts. Add members first, and remove one at a time.",
 
+    // Hosts, and clusters that run
+    HostUnreachable = "host-unreachable": "SSH does not get to the host as root, or the connection broke. The message has what ssh or sudo said.",
+    HostKey = "host-key": "The host's SSH key is unknown and was not accepted, or is not the one that it had.",
+    HostBusy = "host-busy": "Someone else is changing this cluster.",
+    HostUnfit = "host-unfit": "The installer's check of the host found something in the way.",
+    WrongHost = "wrong-host": "The machine is another node, belongs to another cluster, or has another's machine id.",
+    HostUnhealthy = "host-unhealthy": "A service of the host, its API server or its node is failing, or an install is unfinished.",
+    Drift = "drift": "The host does not run what the description says: a change was not applied, or a file was edited by hand.",
+    ClockSkew = "clock-skew": "The host's clock is more than 30 seconds from the others'. Certificates and leases depend on it.",
+    PortClosed = "port-closed": "A firewall between two hosts stops a port that the cluster needs.",
+    TunnelClosed = "tunnel-closed": "Hosts reach each other, but the pod network's packets between them are stopped, as by a closed VXLAN port.",
+    ForwardingDropped = "forwarding-dropped": "A host does not forward packets to its pods. Docker and most firewalls set that up.",
+    WrongMtu = "wrong-mtu": "Small packets pass between pods, and full ones vanish.",
+    PodNetwork = "pod-network": "A node cannot start a pod with a network, or pods do not reach each other over a network of your own.",
+    ClusterDns = "cluster-dns": "Pods get no answer for the cluster's own names.",
+    UpstreamDns = "upstream-dns": "The cluster's DNS gets no answer for outside names.",
+    DiskFull = "disk-full": "A file system that the node needs has less than a twentieth left.",
+    CertificateExpired = "certificate-expired": "A certificate on the host has expired.",
+    EtcdMemberLost = "etcd-member-lost": "A member of etcd is down or has lost its data, or no host has the cluster's data.",
+    EtcdAlarm = "etcd-alarm": "etcd is at its quota, or has found corrupt data, and refuses requests.",
+    ImagePull = "image-pull": "A pod's image cannot be pulled.",
+
     // Importing
     NotImported = "not-imported": "A setting of an imported file is not in the description. The message says why.",
     ImportConflict = "import-conflict": "Two imported settings disagree. The description has the first, and the message names both.",

@@ -1,6 +1,7 @@
 //! The `kubeloom` binary: the command line, and the server with the page embedded.
 
 mod commands;
+mod console;
 mod server;
 mod terminal;
 

@@ -2,7 +2,10 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
-use lifecycle::views::Step;
+use lifecycle::{
+    plan::{Kind, NodeChange},
+    views::Step,
+};
 use operations::{
     event::Event,
     failure::{Failure, Outcome},
@@ -188,4 +191,47 @@ pub fn show_event(event: Event) {
             path.display()
         )),
     }
+}
+
+pub fn describe(node: &NodeChange) -> String {
+    let (sign, verb) = match node.action {
+        Kind::Add => ('+', "is added"),
+        Kind::Change => ('~', "changes"),
+        Kind::Remove => ('-', "is removed"),
+    };
+    let mut text = format!("{sign} {} {verb}\n", node.name);
+    let lists = [
+        ("restarts", &node.restarts),
+        ("starts", &node.starts),
+        ("stops", &node.stops),
+        ("is issued", &node.certificates),
+        ("opens", &node.opens),
+        ("closes", &node.closes),
+    ];
+    for (label, names) in lists {
+        let shown: Vec<&str> = names
+            .iter()
+            .map(String::as_str)
+            .filter(|name| {
+                ![".path", ".target", ".timer"]
+                    .iter()
+                    .any(|end| name.ends_with(end))
+            })
+            .collect();
+        if !shown.is_empty() {
+            text += &format!("    {label}: {}\n", shown.join(", "));
+        }
+    }
+    for path in node.files.iter().filter(|_| node.action == Kind::Change) {
+        text += &format!("    {path}\n");
+        for line in node
+            .diffs
+            .iter()
+            .filter(|diff| diff.path == *path)
+            .flat_map(|diff| diff.unified.lines())
+        {
+            text += &format!("      {line}\n");
+        }
+    }
+    text + "\n"
 }

@@ -296,7 +296,6 @@ fn build(host: Host, out: &mut Artifacts) {
     facts.etcd_endpoint = Some(local_url(host).to_string());
     facts.etcd_data_dir = Some(data_dir.clone());
     out.fix("etcdDataDir", &data_dir);
-    out.fix("etcdPeerUrl", peer_url(host));
 
     let members_file = format!("{CONFIG_DIR}/etcd-members.tsv");
     let row = |member: Host| {

@@ -1,11 +1,16 @@
 //! The command line. Each command has a file of its own.
 
+mod apply;
+mod backup;
 mod check;
 mod explain;
+mod hosts;
 mod import;
 mod plan;
 mod render;
+mod reset;
 mod secrets;
+mod status;
 
 use crate::{server, terminal};
 use clap::{CommandFactory, Parser, Subcommand};
@@ -17,7 +22,7 @@ use operations::failure::Outcome;
     version,
     after_help = "\
 A FILE may be YAML or JSON, a bundle, a share link, or - for standard input.
-Exit status: 0 done; 1 the input has errors, or the change is refused; 2 wrong call or I/O failure."
+Exit status: 0 done; 1 the input has errors, the change is refused or failed, or the cluster is not healthy; 2 wrong call or I/O failure."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -26,6 +31,18 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Take the hosts to the described cluster over SSH: found, change, grow, shrink or upgrade it
+    Apply(apply::Options),
+    /// Show each node's health and version, drift, etcd, and the next expiry
+    Status(status::Options),
+    /// Test what workloads need, between real pods, and name the cause of what fails
+    Doctor(status::DoctorOptions),
+    /// Write one encrypted file with the description, the keys and a fresh snapshot
+    Backup(backup::Options),
+    /// Bring a cluster back from such a file
+    Restore(backup::RestoreOptions),
+    /// Uninstall the cluster, or some of its nodes, with all data
+    Reset(reset::Options),
     /// Serve the page and the HTTP API
     Serve(server::Options),
     /// List the problems in a description
@@ -49,6 +66,12 @@ enum Command {
 impl Cli {
     pub fn run(self) -> Outcome {
         match self.command {
+            Command::Apply(options) => apply::run(options),
+            Command::Status(options) => status::status(&options),
+            Command::Doctor(options) => status::doctor(&options),
+            Command::Backup(options) => backup::backup(&options),
+            Command::Restore(options) => backup::restore(&options),
+            Command::Reset(options) => reset::run(options),
             Command::Serve(options) => server::run(options),
             Command::Check(options) => check::run(&options),
             Command::Render(options) => render::run(&options),

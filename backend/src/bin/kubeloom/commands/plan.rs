@@ -4,7 +4,7 @@ use lifecycle::{
         Replaced, {self},
     },
     plan::{
-        Kind, NodeChange, Running, {self},
+        Running, {self},
     },
     views::{Shipping, Step},
 };
@@ -20,10 +20,7 @@ use operations::{
     },
 };
 use shared::{cluster::Cluster, syntax::shell};
-use std::{
-    fmt::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -105,7 +102,7 @@ pub fn run(options: &Options) -> Outcome {
     }
     plan.nodes
         .iter()
-        .try_for_each(|node| terminal::print(describe(node)))?;
+        .try_for_each(|node| terminal::print(terminal::describe(node)))?;
     let place = if store::is_zip(&options.old) {
         "the unpacked zip, whose folder is the bundle from then on"
     } else {
@@ -140,47 +137,4 @@ fn read_description(path: &Path) -> Outcome<Cluster> {
         terminal::show(&input, &analysis.diagnostics)?;
     }
     analysis.cluster.ok_or(Failure::Reported)
-}
-
-fn describe(node: &NodeChange) -> String {
-    let (sign, verb) = match node.action {
-        Kind::Add => ('+', "is added"),
-        Kind::Change => ('~', "changes"),
-        Kind::Remove => ('-', "is removed"),
-    };
-    let mut text = format!("{sign} {} {verb}\n", node.name);
-    let lists = [
-        ("restarts", &node.restarts),
-        ("starts", &node.starts),
-        ("stops", &node.stops),
-        ("is issued", &node.certificates),
-        ("opens", &node.opens),
-        ("closes", &node.closes),
-    ];
-    for (label, names) in lists {
-        let shown: Vec<&str> = names
-            .iter()
-            .map(String::as_str)
-            .filter(|name| {
-                ![".path", ".target", ".timer"]
-                    .iter()
-                    .any(|end| name.ends_with(end))
-            })
-            .collect();
-        if !shown.is_empty() {
-            let _ = writeln!(text, "    {label}: {}", shown.join(", "));
-        }
-    }
-    for path in node.files.iter().filter(|_| node.action == Kind::Change) {
-        let _ = writeln!(text, "    {path}");
-        for line in node
-            .diffs
-            .iter()
-            .filter(|diff| diff.path == *path)
-            .flat_map(|diff| diff.unified.lines())
-        {
-            let _ = writeln!(text, "      {line}");
-        }
-    }
-    text + "\n"
 }

@@ -2,9 +2,7 @@ use crate::terminal::{
     count, say, {self},
 };
 use lifecycle::{
-    bundle::{
-        Described, {self},
-    },
+    bundle::Described,
     pki::{
         Issuer, {self},
     },
@@ -74,7 +72,7 @@ pub fn run(options: &Options) -> Outcome {
     };
     let pinned = &description::pinned_text(&input.text, cluster)
         .map_err(|problem| Failure::Refused(problem.message))?;
-    pin_linked_description(&stored, &input, pinned)?;
+    save::pin_linked_description(&stored, &input, pinned)?;
     let source = &input.text;
     save::write(
         &stored,
@@ -103,19 +101,6 @@ pub fn run(options: &Options) -> Outcome {
         say(format_args!(
             "Give `--secrets {folder}` to pack.sh there, or `-e secrets={folder}` to a playbook."
         ));
-    }
-    Ok(())
-}
-
-/// A cluster.yaml that is a link to the description stays one.
-fn pin_linked_description(stored: &Stored, input: &Input, pinned: &str) -> Outcome {
-    let link = stored.path.join(bundle::DESCRIPTION);
-    if link.is_symlink()
-        && stored.is_described_by(input.path.as_deref())
-        && input.text != pinned
-        && bundle::keeps_comments(&input.text, pinned)
-    {
-        store::write_through(&link, pinned)?;
     }
     Ok(())
 }

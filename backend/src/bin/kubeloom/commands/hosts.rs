@@ -1,0 +1,77 @@
+//! The flags that the commands on hosts share.
+
+use crate::console::{Consent, Console};
+use operations::{rollout::InstallOptions, target::Place};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Access {
+    /// The folder of the keys, if not the bundle's secrets/
+    #[arg(long, value_name = "DIR")]
+    secrets: Option<PathBuf>,
+    /// Trust the SSH keys of hosts that are not known yet. A key that has changed is never trusted
+    #[arg(long)]
+    accept_new_host_keys: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Access {
+    pub fn place(&self, folder: &Path) -> Place {
+        Place {
+            folder: folder.to_owned(),
+            secrets: self.secrets.clone(),
+        }
+    }
+
+    pub fn console(&self, goes_on: bool, removes: bool) -> Console {
+        let consent = Consent {
+            goes_on,
+            removes,
+            trusts_new_keys: self.accept_new_host_keys,
+        };
+        Console {
+            consent,
+            is_json: self.json,
+            ..Console::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Install {
+    /// Take programs and images from this folder on each host, and download nothing
+    #[arg(long, value_name = "DIR")]
+    binaries: Option<String>,
+    /// Open each host's ports with this firewall
+    #[arg(long, value_name = "KIND", value_parser = ["nftables", "firewalld", "ufw"])]
+    firewall: Option<String>,
+    /// Install none of the distribution's packages
+    #[arg(long)]
+    no_packages: bool,
+    /// How long a drain, or a host's way to health, may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..=86_400))]
+    timeout: u32,
+}
+
+impl Install {
+    pub fn options(&self) -> InstallOptions {
+        let valued = [
+            ("--binaries", &self.binaries),
+            ("--firewall", &self.firewall),
+        ];
+        let valued = valued
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag, value.as_ref()?]))
+            .flatten();
+        let arguments = valued
+            .chain(self.no_packages.then_some("--no-packages"))
+            .map(str::to_owned)
+            .collect();
+        InstallOptions {
+            arguments,
+            timeout_seconds: self.timeout,
+        }
+    }
+}

@@ -1,0 +1,36 @@
+use super::hosts::Access;
+use operations::{failure::Outcome, reset, rollout::InstallOptions};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    dir: PathBuf,
+    /// Take only this node out of the cluster and uninstall it; repeat it for more
+    #[arg(long = "node", value_name = "NAME")]
+    nodes: Vec<String>,
+    /// Go on without asking
+    #[arg(long, short, alias = "allow-removal")]
+    yes: bool,
+    #[command(flatten)]
+    access: Access,
+}
+
+pub fn run(
+    Options {
+        dir,
+        nodes,
+        yes,
+        access,
+    }: Options,
+) -> Outcome {
+    let options = InstallOptions {
+        arguments: Vec::new(),
+        timeout_seconds: 600,
+    };
+    reset::reset(
+        &access.place(&dir),
+        &nodes,
+        &options,
+        &access.console(yes, yes),
+    )
+}

@@ -1,0 +1,137 @@
+//! `status` and `doctor`, which give the same report.
+
+use super::hosts::Access;
+use crate::{
+    console::{
+        Console, {self},
+    },
+    terminal::{
+        count, {self},
+    },
+};
+use indicatif::HumanBytes;
+use lifecycle::pki;
+use operations::{
+    doctor,
+    failure::{Failure, Outcome},
+    status::{
+        NodeStatus, Status, {self},
+    },
+};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    dir: PathBuf,
+    #[command(flatten)]
+    access: Access,
+}
+
+#[derive(clap::Args)]
+pub struct DoctorOptions {
+    /// Also write a zip for asking for help. It holds addresses and logs, and no secret
+    #[arg(long, value_name = "FILE.zip")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+fn quiet(access: &Access) -> Console {
+    Console {
+        is_quiet: true,
+        ..access.console(false, false)
+    }
+}
+
+pub fn status(Options { dir, access }: &Options) -> Outcome {
+    show(&status::status(&access.place(dir), &quiet(access))?, access)
+}
+
+pub fn doctor(
+    DoctorOptions {
+        report,
+        options: Options { dir, access },
+    }: &DoctorOptions,
+) -> Outcome {
+    show(
+        &doctor::doctor(&access.place(dir), report.as_deref(), &quiet(access))?,
+        access,
+    )
+}
+
+fn show(status: &Status, access: &Access) -> Outcome {
+    if access.json {
+        terminal::print_json(status)?;
+    } else {
+        terminal::print(screen(status))?;
+    }
+    status.healthy.then_some(()).ok_or(Failure::Reported)
+}
+
+fn screen(
+    Status {
+        nodes,
+        problems,
+        etcd,
+        next_expiry,
+        ..
+    }: &Status,
+) -> String {
+    let row = |node: &NodeStatus| {
+        let (health, bundle) = match (node.reachable, node.ready, node.up_to_date) {
+            (false, ..) => ("unreachable", "unknown"),
+            (_, ready, is_current) => (
+                if ready { "ready" } else { "not ready" },
+                if is_current { "up to date" } else { "differs" },
+            ),
+        };
+        [
+            node.name.clone(),
+            node.roles.join(","),
+            node.version.escape_default().to_string(),
+            health.to_owned(),
+            bundle.to_owned(),
+        ]
+    };
+    let rows = Vec::from_iter(
+        [["NODE", "ROLES", "VERSION", "HEALTH", "FILES"].map(str::to_owned)]
+            .into_iter()
+            .chain(nodes.iter().map(row)),
+    );
+    let widths: [usize; 5] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+    let line = |row: &[String; 5]| {
+        String::from_iter(
+            row.iter()
+                .zip(widths)
+                .map(|(cell, width)| format!("{cell:width$}  ")),
+        )
+        .trim_end()
+        .to_owned()
+            + "\n"
+    };
+    let mut text: String = rows.iter().map(line).collect();
+    if !etcd.members.is_empty() {
+        let snapshot = etcd.newest_snapshot.map_or("none".to_owned(), pki::date);
+        let members = etcd.members.join(", ");
+        text += &format!(
+            "\netcd: {} ({}), {}. Newest snapshot: {snapshot}.",
+            count(etcd.members.len(), "member"),
+            members.escape_default(),
+            HumanBytes(etcd.bytes)
+        );
+    }
+    text.extend(
+        next_expiry.map(|time| format!("\nThe next certificate expires on {}.", pki::date(time))),
+    );
+    text += if problems.is_empty() {
+        "\nNo problems.\n"
+    } else {
+        "\n\n"
+    };
+    text + &String::from_iter(
+        problems
+            .iter()
+            .map(|problem| console::problem(problem) + "\n"),
+    )
+}

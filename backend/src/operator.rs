@@ -1,0 +1,114 @@
+//! The person for whom an operation on hosts runs: what they are told, and what they are asked.
+
+use crate::input::Input;
+use lifecycle::plan::{NodeChange, Stage, procedure::Action};
+use serde::Serialize;
+use shared::diagnostic::{Code, Diagnostic};
+
+pub trait Operator: Sync {
+    fn tell(&self, progress: Progress);
+
+    /// False also where nobody can be asked.
+    fn agrees(&self, question: Question) -> bool;
+
+    fn sudo_password(&self) -> Option<String>;
+
+    /// Whether ssh may ask them too, for a passphrase or a touch of a key.
+    fn is_present(&self) -> bool;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Problem {
+    pub code: Code,
+    /// None where it concerns the whole cluster.
+    pub node: Option<String>,
+    pub message: String,
+    pub help: String,
+}
+
+impl Problem {
+    pub fn of_cluster(code: Code, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self {
+            code,
+            node: None,
+            message: message.into(),
+            help: help.into(),
+        }
+    }
+
+    pub fn on(node: &str, code: Code, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self {
+            node: Some(node.to_owned()),
+            ..Self::of_cluster(code, message, help)
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Progress<'a> {
+    /// Of the description.
+    Diagnostics {
+        #[serde(skip)]
+        input: &'a Input,
+        diagnostics: &'a [Diagnostic],
+    },
+    Plan {
+        nodes: &'a [NodeChange],
+        stages: &'a [Stage<'a>],
+    },
+    Stage {
+        title: &'a str,
+    },
+    Began {
+        node: &'a str,
+        action: Action,
+    },
+    Note {
+        node: &'a str,
+        message: &'a str,
+    },
+    Warning {
+        node: &'a str,
+        message: &'a str,
+        help: &'a str,
+    },
+    Journal {
+        node: &'a str,
+        unit: &'a str,
+        lines: &'a str,
+    },
+    /// The host runs what it ran before, and is healthy.
+    Undone {
+        node: &'a str,
+    },
+    Ended {
+        node: &'a str,
+        ok: bool,
+    },
+    Problem(&'a Problem),
+    /// `made` is in seconds since 1970.
+    Backup {
+        cluster: &'a str,
+        version: &'a str,
+        nodes: usize,
+        made: u64,
+        bytes: u64,
+    },
+    /// `kubectl` is a command that works now.
+    Done {
+        changed: usize,
+        kubectl: &'a str,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Question<'a> {
+    /// Each host that ssh does not know yet, with its key's fingerprint.
+    TrustHostKeys(&'a [(String, String)]),
+    GoOn,
+    /// These leave the cluster, and lose their data.
+    Remove(&'a [String]),
+    /// The data of the cluster of this name is deleted or replaced.
+    LoseData(&'a str),
+}
