@@ -4,8 +4,6 @@ use crate::{
 };
 use serde_json::Value;
 
-/// Byte offsets into the text.
-
 /// A value as written. Scalars stay text until an option says what they are, so `1.30` is never 1.3.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
