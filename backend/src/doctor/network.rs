@@ -83,7 +83,11 @@ pub fn test(fleet: &Fleet, cluster: &Cluster, pods: &[Pod]) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (at, ((from, to), link)) in pairs.iter().zip(&links).enumerate() {
         // A node at fault breaks the link into it and the link out of it, and is named once.
-        let is_echo = links[(at + count - 1) % count] == *link && links[(at + 1) % count] != *link;
+        let inward = &links[(at + count - 1) % count];
+        if *inward == Link::Cut && *link == Link::DroppedBySender {
+            continue;
+        }
+        let is_echo = inward == link && links[(at + 1) % count] != *link;
         let culprit = if is_echo || *link == Link::DroppedBySender {
             from
         } else {

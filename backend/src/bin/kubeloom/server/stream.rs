@@ -92,19 +92,32 @@ mod tests {
     async fn readers_that_stall_hold_no_core_and_lose_their_places_to_new_ones() {
         for bytes in [100, 60_000] {
             let admission = Admission::new();
-            let mut stalled = Vec::new();
+            let (mut stalled, (ended, mut endings)) = (Vec::new(), mpsc::unbounded_channel());
+            let numbered = |number: usize| {
+                let ended = ended.clone();
+                move |writer| {
+                    let outcome = endless(writer);
+                    let _ = ended.send(number);
+                    outcome
+                }
+            };
             // Each turn would wait for ever if the readers before it kept theirs.
-            while let Ok(body) = body(turn(&admission, bytes).await, endless) {
+            while let Ok(body) = body(turn(&admission, bytes).await, numbered(stalled.len())) {
                 stalled.push(body);
                 if stalled.len() == 300 {
                     break;
                 }
             }
-            while body(turn(&admission, bytes).await, endless).is_err() {
-                tokio::time::sleep(Duration::from_millis(50)).await;
-            }
-            let first = stalled.remove(0);
-            assert!(axum::body::to_bytes(first, usize::MAX).await.is_err());
+            let newcomer = loop {
+                match body(turn(&admission, bytes).await, endless) {
+                    Ok(body) => break body,
+                    Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+                }
+            };
+            // Which thread stalled first is chance.
+            let dismissed = stalled.remove(endings.recv().await.unwrap());
+            assert!(axum::body::to_bytes(dismissed, usize::MAX).await.is_err());
+            drop(newcomer);
         }
     }
 
