@@ -2,23 +2,18 @@
 import { expectDone } from '../installer/observe';
 import { apply, findings, knowHosts, typed } from '../support/commands';
 import type { Host } from '../support/host';
-import { FLANNELD, publishFlannel, SWITCH } from '../support/internet';
+import { FLANNELD, publishFlannel, startNameServer } from '../support/internet';
 import { expect, test } from '../support/lab';
 import { eventually } from '../support/process';
 import { webPod } from '../support/workloads';
 
 const podNetwork = FLANNELD ? 'flannel' : 'routes';
 
-/** A name server that knows no name, and says so. */
-const UPSTREAM = `const socket = require('dgram').createSocket('udp4');
-  socket.on('message', (query, from) => socket.send(query.fill(0x81, 2, 3).fill(0x83, 3, 4), from.port, from.address));
-  socket.bind(53, '${SWITCH}')`;
-
 test(`doctor tells the causes apart, over ${podNetwork}`, async ({ lab }) => {
   test.setTimeout(30 * 60_000);
   const [cp1, w1, w2] = await lab.boot(['cp1', 'w1', 'w2']);
   const description = { podNetwork, nodes: [cp1.node('control-plane'), w1.node('worker'), w2.node('worker')] };
-  lab.serve(process.execPath, '-e', UPSTREAM);
+  startNameServer(lab);
   await Promise.all([knowHosts(lab), ...lab.hosts.map((host) => host.addPackages('nftables'))]);
   if (FLANNELD) await publishFlannel(lab, await lab.render(description));
   await apply(lab, description);
@@ -90,4 +85,5 @@ test(`doctor tells the causes apart, over ${podNetwork}`, async ({ lab }) => {
     await Promise.all(lab.hosts.map((host) => host.run('nft delete table inet fault')));
   });
   expectDone(await typed(lab, 'kubeloom status bundle'), 'No problems');
+  await plant('etcd-member-lost on cp1', cp1, 'systemctl stop etcd.path etcd.service', 'systemctl start etcd.path');
 });

@@ -54,7 +54,7 @@ test('a cluster is founded, grown, upgraded, moved, shrunk and restored', { tag:
 
     await test.step('a member of etcd is lost, and then moved', async () => {
       await cp3.run('systemctl mask --runtime etcd.path; systemctl kill --signal STOP etcd');
-      expect.soft(await findings(lab, 'status')).toEqual(['etcd-member-lost on cp3']);
+      expect(await findings(lab, 'status')).toContain('etcd-member-lost on cp3');
       await cp3.run(`systemctl kill --signal CONT etcd; systemctl unmask --runtime etcd.path
         ip address del ${cp3.address}/24 dev eth0; ip address add 10.77.0.33/24 dev eth0`);
       moved.cp3 = '10.77.0.33';

@@ -27,6 +27,14 @@ export async function startInternet(lab: Lab): Promise<void> {
   await eventually(() => lab.run(`curl -fsSI http://${SWITCH}/trixie/Packages ${REGISTRY}/v2/`), { pause: 100 });
 }
 
+/** A name server that knows no name, and says so. */
+export function startNameServer(lab: Lab): void {
+  const script = `const socket = require('dgram').createSocket('udp4');
+    socket.on('message', (query, from) => socket.send(query.fill(0x81, 2, 3).fill(0x83, 3, 4), from.port, from.address));
+    socket.bind(53, '${SWITCH}')`;
+  lab.serve(process.execPath, '-e', script);
+}
+
 export function registryConfig(rootdirectory: string, http: object, more: object = {}): string {
   const maintenance = { readonly: { enabled: true }, uploadpurging: { enabled: false } };
   return JSON.stringify({ version: 0.1, storage: { filesystem: { rootdirectory }, maintenance }, http, ...more });

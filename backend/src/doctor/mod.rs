@@ -41,6 +41,14 @@ pub fn doctor(place: &Place, report: Option<&Path>, operator: &dyn Operator) -> 
     status
         .problems
         .retain(|problem| ![Code::Drift, Code::ClusterDns].contains(&problem.code));
+    // A lost member makes requests fail all over the cluster.
+    if status
+        .problems
+        .iter()
+        .any(|it| it.code == Code::EtcdMemberLost)
+    {
+        status.problems.retain(|it| it.code != Code::HostUnhealthy);
+    }
     for node in status.nodes.iter().filter(|node| node.version.is_empty()) {
         fleet.let_go(&node.name);
     }
