@@ -24,8 +24,8 @@ fi
 . "$BUNDLE/common/helpers/lib"
 # shellcheck source=helpers/etcd-lib
 . "$BUNDLE/common/helpers/etcd-lib"
-for part in report options description ledger checks expectations packages guards keys download binaries files system \
-  hosts-file selinux units phases etcd firewall apply health status uninstall membership restore defragment undo inventory; do
+for part in report options description ledger checks expectations packages guards keys renewal download binaries files system \
+  hosts-file selinux units phases etcd firewall apply health status uninstall membership restore defragment settle undo inventory; do
   # shellcheck source=/dev/null
   . "$BUNDLE/common/installer/$part.sh"
 done
@@ -41,6 +41,7 @@ main() {
   [[ -d /run/systemd/system ]] || fail "this host was not booted with systemd, which runs every part of the cluster."
   case $ACTION in
     install | check | dry-run | stage) install_node ;;
+    heal) heal_node ;;
     undo) undo_install ;;
     report) report_host ;;
     status) show_status ;;
@@ -52,6 +53,7 @@ main() {
     remove-member) remove_member "$TARGET" ;;
     snapshot) take_snapshot ;;
     defragment) defragment_etcd ;;
+    settle) settle "$TARGET" ;;
     restore) restore_snapshot "$TARGET" ;;
   esac
 }

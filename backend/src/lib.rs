@@ -16,6 +16,7 @@ pub mod render;
 mod report;
 pub mod reset;
 pub mod rollout;
+pub mod rotate;
 pub mod save;
 mod ssh;
 pub mod status;

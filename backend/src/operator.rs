@@ -1,7 +1,10 @@
 //! The person for whom an operation on hosts runs: what they are told, and what they are asked.
 
 use crate::input::Input;
-use lifecycle::plan::{NodeChange, Stage, procedure::Action};
+use lifecycle::{
+    pki::Root,
+    plan::{NodeChange, Stage, procedure::Action},
+};
 use serde::Serialize;
 use shared::diagnostic::{Code, Diagnostic};
 
@@ -95,6 +98,10 @@ pub enum Progress<'a> {
         made: u64,
         bytes: u64,
     },
+    Rotated {
+        keys: &'a [Root],
+        kubectl: &'a str,
+    },
     /// `kubectl` is a command that works now.
     Done {
         changed: usize,
@@ -107,6 +114,8 @@ pub enum Question<'a> {
     /// Each host that ssh does not know yet, with its key's fingerprint.
     TrustHostKeys(&'a [(String, String)]),
     GoOn,
+    /// These are replaced, which restarts services, and for some of them pods.
+    Rotate(&'a [Root]),
     /// These leave the cluster, and lose their data.
     Remove(&'a [String]),
     /// The data of the cluster of this name is deleted or replaced.

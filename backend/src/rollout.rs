@@ -142,7 +142,7 @@ impl Rollout<'_> {
         if action == Action::Stage {
             arguments.push("--after-removal".to_owned());
         }
-        if installs || matches!(action, Action::Drain | Action::Remove) {
+        if installs || matches!(action, Action::Drain | Action::Remove | Action::Settle(_)) {
             arguments.extend([
                 "--timeout".to_owned(),
                 self.options.timeout_seconds.to_string(),

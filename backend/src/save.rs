@@ -2,19 +2,19 @@
 
 use crate::{
     event::{Event, tell},
-    failure::Outcome,
+    failure::{Failure, Outcome},
     input::Input,
     render, store,
     store::{Draft, Stored},
 };
 use lifecycle::{
     bundle::{
-        Described, Job, {self},
+        Contents, Described, Job, {self},
     },
     lock::Earlier,
     pki::Issuer,
 };
-use shared::{cluster::Cluster, components::ClusterExt};
+use shared::{cluster::Cluster, components::ClusterExt, description, diagnostic::Diagnostic};
 
 /// Without an issuer, the keys stay as they are.
 pub fn write(
@@ -39,6 +39,55 @@ pub fn write(
         ));
     }
     Ok(())
+}
+
+/// Writes what was last rendered again. Edits to cluster.yaml since then are kept, and not applied.
+pub fn again(stored: &Stored, renews: bool) -> Outcome {
+    let Contents {
+        earlier,
+        secrets,
+        description,
+        ..
+    } = &stored.contents;
+    let cluster = (earlier.cluster.as_ref())
+        .ok_or_else(|| Failure::Refused(format!("{} holds no bundle", stored.path.display())))?;
+    refuse_errors(stored)?;
+    let issuer = Issuer::open(cluster, secrets, earlier.authorities(), render::entropy()?)?;
+    let issuer = if renews { issuer.renewing() } else { issuer };
+    let text = &description
+        .clone()
+        .unwrap_or_else(|| description::pinned(cluster));
+    let unchanged = Described {
+        source: text,
+        pinned: text,
+    };
+    write(stored, cluster, unchanged, earlier, Some(&issuer))
+}
+
+/// A value that cannot be read would be rendered as its default.
+fn refuse_errors(stored: &Stored) -> Outcome {
+    let errors = &stored.contents.earlier.errors;
+    let line = |error: &Diagnostic| {
+        format!(
+            "\nerror[{}]: {}: {}. {}",
+            error.code.as_str(),
+            error.path,
+            error.message,
+            error.help
+        )
+    };
+    let keys = if stored.has_keys() {
+        ""
+    } else {
+        " --no-secrets"
+    };
+    errors.is_empty().then_some(()).ok_or_else(|| {
+        Failure::Refused(format!(
+            "this would render the bundle's description again, and that has errors. Mend its cluster.yaml, run `kubeloom render {0} -o {0}{keys}`, and then this again.{1}",
+            stored.path.display(),
+            String::from_iter(errors.iter().take(10).map(line))
+        ))
+    })
 }
 
 /// A cluster.yaml that is a link to the description stays one.

@@ -20,6 +20,7 @@ use lifecycle::{given::Common, lock::Lock, pki};
 use serde::Serialize;
 use shared::{
     cluster::{Cluster, Host},
+    components::pki::lifetime,
     contract::Event,
     diagnostic::Code,
     render,
@@ -105,6 +106,19 @@ pub(crate) fn look(stored: &Stored, cluster: &Cluster, fleet: &mut Fleet) -> Out
         }
         status.nodes.push(node);
     }
+    status
+        .problems
+        .extend(lock.rotation.as_ref().map(|rotation| {
+            let message = format!(
+                "a rotation of keys is under way. {}",
+                rotation.round.title()
+            );
+            Problem::of_cluster(
+                Code::RotationUnfinished,
+                message,
+                "Run `kubeloom secrets rotate` again.",
+            )
+        }));
     status.etcd.members = report::members(&reports).into_keys().cloned().collect();
     status.problems.extend(
         report::skewed_clocks(&reports)
@@ -168,6 +182,7 @@ fn judge(
         )];
     }
     let mut problems = causes(name, answer);
+    problems.extend(expiring(host, answer));
     for event in &answer.events {
         if let Event::Finding { message, code } = event {
             let code = Code::ALL
@@ -200,6 +215,24 @@ fn judge(
     problems
 }
 
+/// A host that renews does so before this.
+fn expiring(host: Host, answer: &Answer) -> Option<Problem> {
+    let margin = (lifetime(host.cluster) / 6).min(30 * pki::DAY);
+    let left = answer.events.iter().find_map(|event| match event {
+        Event::Expiry { time } => time.checked_sub(now()).filter(|left| *left < margin),
+        _ => None,
+    })?;
+    Some(Problem::on(
+        &host.node.name,
+        Code::CertificateExpiring,
+        format!(
+            "a certificate there expires in {:.1} days",
+            left as f64 / pki::DAY as f64
+        ),
+        "Run `kubeloom apply`, which issues new ones. Replace one of your own first, and a CA with `kubeloom secrets rotate`.",
+    ))
+}
+
 /// An expired certificate or a lost member makes much else fail, so it is named alone.
 fn causes(name: &str, answer: &Answer) -> Vec<Problem> {
     let expired = answer.events.iter().find_map(|event| match event {
@@ -207,7 +240,7 @@ fn causes(name: &str, answer: &Answer) -> Vec<Problem> {
         _ => None,
     });
     if let Some(date) = expired {
-        let help = "Run `kubeloom secrets renew`, and then `kubeloom apply`.";
+        let help = "Run `kubeloom apply`, which issues new ones. If it is one of your own, replace that first.";
         return vec![Problem::on(
             name,
             Code::CertificateExpired,

@@ -17,7 +17,7 @@ use lifecycle::{
     },
     lock::{LOCK, Lock},
     pki::{
-        Issuer, Secrets, {self},
+        Entropy, Issuer, Secrets, {self},
     },
     plan::{
         NodeChange, {self},
@@ -25,7 +25,7 @@ use lifecycle::{
 };
 use shared::{
     cluster::{Cluster, Host, Settings},
-    components::addons,
+    components::{addons, apiserver, renewal},
     description,
     diagnostic::Diagnostic,
     render::{
@@ -50,7 +50,7 @@ impl Place {
         Stored::open(&self.folder, self.secrets.as_deref())
     }
 
-    fn claim(&self) -> Outcome<Stored> {
+    pub(crate) fn claim(&self) -> Outcome<Stored> {
         Stored::claim(&self.folder, self.secrets.as_deref())
     }
 
@@ -103,6 +103,8 @@ pub struct Wanted {
     /// Against the folder, which has the old texts.
     pub changes: Vec<NodeChange>,
     secrets: Secrets,
+    /// When those were issued. None must come due between the plan and the save.
+    now: u64,
     common: Vec<File>,
 }
 
@@ -128,7 +130,8 @@ impl Wanted {
             .filter(|_| is_sound)
             .ok_or(Failure::Reported)?;
 
-        let mut files = bundle::keys_and_lock(&cluster, before, earlier, entropy()?)?.files;
+        let entropy = entropy()?;
+        let mut files = bundle::keys_and_lock(&cluster, before, earlier, entropy)?.files;
         let lock = Lock::read(&files.pop().map(|file| file.contents).unwrap_or_default())
             .map_err(Failure::Broken)?;
         let secret = |file: File| {
@@ -150,13 +153,16 @@ impl Wanted {
             cluster,
             lock,
             secrets,
+            now: entropy.now,
         })
     }
 
     /// All of a host's part but its keys.
     pub fn part(&self, host: Host) -> Vec<File> {
-        let is_for_it =
-            |file: &&File| file.path.starts_with("common/") || host.get(&addons::ENABLE);
+        let is_for_it = |file: &&File| match file.path.as_str() {
+            renewal::GRANTS => host.get(&apiserver::ENABLE),
+            path => path.starts_with("common/") || host.get(&addons::ENABLE),
+        };
         let common = self.common.iter().filter(is_for_it).cloned();
         scripts()
             .into_iter()
@@ -198,7 +204,10 @@ impl Wanted {
             &self.cluster,
             &self.secrets,
             Some(&self.lock.authorities),
-            entropy()?,
+            Entropy {
+                now: self.now,
+                ..entropy()?
+            },
         )?;
         save::write(
             &stored,

@@ -48,19 +48,20 @@ for (const count of [3, 30]) {
 test('status of 30 and of 300 bare nodes, which one sshd answers for', async ({ lab }) => {
   const [host] = await lab.boot(['all']);
   await host.run('echo MaxStartups 400 >/etc/ssh/sshd_config.d/many.conf; systemctl restart ssh');
-  await knowHosts(lab);
+  await host.run('ip route add local 10.78.0.0/16 dev lo');
+  await lab.run(`ip route add 10.78.0.0/16 via ${host.address}`);
   for (const count of [30, 300]) {
     const node = (_: unknown, index: number) => ({
       name: `n${index}`,
-      address: `10.77.${1 + (index >> 7)}.${1 + (index % 128)}`,
+      address: `10.78.${1 + (index >> 7)}.${1 + (index % 128)}`,
       roles: index === 0 ? 'control-plane' : 'worker',
     });
     describe(lab, {
-      ssh: { host: host.address },
       clusterCidr: '10.128.0.0/12',
       nodes: Array.from({ length: count }, node),
     });
     await lab.run('cd; kubeloom render bundle/cluster.yaml -o bundle --force');
+    await lab.attempt('kubeloom status ~/bundle --accept-new-host-keys');
     expect((await measure(lab, `${count} bare nodes`, 'status')).match(/nothing is installed/g)).toHaveLength(count);
   }
 });

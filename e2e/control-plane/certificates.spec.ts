@@ -19,7 +19,7 @@ for (const example of examples()) {
   test(`OpenSSL strictly accepts each certificate of ${example.name}, for its purpose only`, async ({ bundle }) => {
     await bundle.render(example.text);
     const leaves = readdirSync(bundle.path('secrets/nodes'), { recursive: true, encoding: 'utf8' })
-      .filter((file) => file.endsWith('.crt') && !AUTHORITIES.includes(nameOf(file)))
+      .filter((file) => file.endsWith('.crt') && !nameOf(file).endsWith('ca'))
       .map((file) => `secrets/nodes/${file}`);
     expect(leaves).not.toEqual([]);
 

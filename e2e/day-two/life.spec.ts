@@ -24,7 +24,7 @@ test('a cluster is founded, grown, upgraded, moved, shrunk and restored', { tag:
   await test.step('founded', () => apply(lab, of(cp1, cp2, cp3, w1), NEW_KEYS));
   await startWorkload(lab);
 
-  await underWrites(lab, cp1, async () => {
+  await underWrites(cp1, async () => {
     await test.step('grown', () => apply(lab, of(cp1, cp2, cp3, w1, w2), NEW_KEYS));
 
     await test.step('upgraded, with a kill in each phase', async () => {

@@ -45,7 +45,7 @@ test(
       await lab.kubectl.run('cordon', 'cp3');
     });
 
-    await underWrites(lab, cp1, async () => {
+    await underWrites(cp1, async () => {
       await test.step("today's kubeloom takes it over, and upgrades nothing", async () => {
         await carryOut(await planOf(lab, () => render({})), hosts, () => playbook(lab, 'update'));
         expect(await versions()).toEqual(['v1.34.3', 'containerd://1.7.24', '3.5.33']);

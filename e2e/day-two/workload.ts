@@ -2,7 +2,7 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { restartsDuring } from '../installer/observe';
+import { PKI, restartsDuring } from '../installer/observe';
 import type { Host } from '../support/host';
 import { expect, type Lab } from '../support/lab';
 import { eventually, run } from '../support/process';
@@ -81,9 +81,10 @@ export async function update(lab: Lab, ...hosts: Host[]): Promise<void> {
 }
 
 /** Every write must succeed, and be there in the end. */
-export async function underWrites(lab: Lab, host: Host, action: () => Promise<void>) {
-  await host.write('/root/admin.kubeconfig', lab.bundle.read('secrets/admin.kubeconfig'), '600');
-  const kubectl = 'kubectl --kubeconfig admin.kubeconfig --server https://127.0.0.1:6444 --request-timeout 20s';
+export async function underWrites(host: Host, action: () => Promise<void>) {
+  // The host renews this one, and has it anew in each round of a rotation.
+  const kubectl =
+    'kubectl --kubeconfig /etc/kubernetes/addon-manager.kubeconfig --server https://127.0.0.1:6444 --request-timeout 20s';
   const state = { isDone: false, written: [] as string[], failures: [] as string[] };
   const writer = (async () => {
     for (let count = 0; !state.isDone; count++) {
@@ -105,6 +106,29 @@ export async function underWrites(lab: Lab, host: Host, action: () => Promise<vo
   }
   expect(state.failures).toEqual([]);
   expect(state.written.length).toBeGreaterThan(20);
-  const stored = await lab.kubectl.field('configmaps', '.items[*].metadata.name');
+  const stored = await eventually(() => host.run(`${kubectl} get configmaps -o 'jsonpath={.items[*].metadata.name}'`));
   expect(stored.split(' ')).toEqual(expect.arrayContaining(state.written));
+}
+
+/** Prints the longest time for which writes to the API, and each other command, did not succeed. It judges no time. */
+export async function measuringGaps(host: Host, others: Record<string, string>, action: () => Promise<unknown>) {
+  const write = `curl -fsS -m 2 --cacert ${PKI}/ca.crt --cert ${PKI}/addon-manager.crt --key ${PKI}/addon-manager.key -X PATCH \
+    -H 'Content-Type: application/merge-patch+json' -d '{"data": {"at": "'$EPOCHREALTIME'"}}' \
+    https://127.0.0.1:6444/api/v1/namespaces/default/configmaps/gaps`;
+  await host.run('touch measuring; kubectl create configmap gaps');
+  const measures = Object.entries({ 'the API': write, ...others }).map(async ([name, command]) => {
+    const output = await host.run(
+      `while [ -e measuring ]; do ${command} &>/dev/null && echo $EPOCHREALTIME; sleep 0.3; done; echo $EPOCHREALTIME`,
+    );
+    const times = output.split('\n').map(Number);
+    const longest = Math.max(...times.slice(1).map((time, index) => time - times[index]));
+    console.log(`longest gap in ${name}: ${longest.toFixed(1)} s, among ${times.length} answers`);
+    return times.length;
+  });
+  try {
+    await action();
+  } finally {
+    await host.run('rm measuring');
+  }
+  expect(Math.min(...(await Promise.all(measures)))).toBeGreaterThan(100);
 }

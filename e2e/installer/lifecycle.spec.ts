@@ -101,10 +101,10 @@ async function secondRun({ lab, cp, w1, render }: Scene) {
   expect(await Promise.all([cp, w1].map(diskState))).toEqual(before);
 }
 
-async function replacedCertificate({ lab, cp, w1 }: Scene) {
-  const shortLived = await lab.run(`cd ${lab.bundle.path('secrets/nodes')}
-    openssl req -new -key w1/kube-proxy.key -subj /CN=system:kube-proxy |
-      openssl x509 -req -CA cp/ca.crt -CAkey cp/ca.key -set_serial 7 -days 10`);
+async function replacedCertificate({ cp, w1 }: Scene) {
+  const input = await w1.run(`openssl req -new -key ${PKI}/kube-proxy.key -subj /CN=system:kube-proxy`);
+  const sign = `openssl x509 -req -CA ${PKI}/ca.crt -CAkey ${PKI}/ca.key -set_serial 7 -not_before 20200101000000Z -days 10`;
+  const shortLived = await cp.run(sign, { input });
   await w1.write(`${PKI}/next`, `${shortLived}\n`);
   const restarts = await restartsDuring([cp, w1], () => w1.run(`mv ${PKI}/next ${PKI}/kube-proxy.crt`));
   expect(restarts).toEqual({ w1: ['kube-proxy.service'] });

@@ -36,12 +36,15 @@ export async function findings(lab: Lab, command: 'status' | 'doctor', flags = '
   return [...new Set(problems.map(({ code, node }) => (node ? `${code} on ${node}` : code)))];
 }
 
-/** Kills an apply, and all that it started on this side, as soon as it has said these words. */
-export async function applyUntil(lab: Lab, words: string, flags = ''): Promise<void> {
-  const script = `: >said; setsid kubeloom apply bundle --yes ${flags} >said 2>&1 &
-    until grep -q '${words}' said; do kill -0 $! || { cat said; exit 1; }; sleep 0.05; done; kill -KILL -- -$!`;
+/** Kills a command, and all that it started on this side, as soon as what it has said matches. */
+export async function killedAt(lab: Lab, command: string, pattern: string): Promise<void> {
+  const script = `: >said; setsid ${command} >said 2>&1 &
+    until grep -qz '${pattern}' said; do kill -0 $! || { cat said; exit 1; }; sleep 0.05; done; kill -KILL -- -$!`;
   expectDone(await typed(lab, script));
 }
+
+export const applyUntil = (lab: Lab, words: string, flags = '') =>
+  killedAt(lab, `kubeloom apply bundle --yes ${flags}`, words);
 
 /** Hosts' keys are known, as they are to an operator who has logged in before. */
 export async function knowHosts(lab: Lab): Promise<void> {

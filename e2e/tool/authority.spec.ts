@@ -38,6 +38,30 @@ for (const key of ['rsa:2048', 'ec -pkeyopt ec_paramgen_curve:P-384']) {
         'local issuer',
       );
     }
+
+    await test.step('it signs their successors too, before any host is to have them', async () => {
+      const rotate = `${kubeloom} secrets rotate bundle --by-hand`;
+      const trusted = () => bundle.read('secrets/nodes/n0/ca.crt').match(/BEGIN/g)?.length;
+      await expect(sh(rotate)).rejects.toThrow('must sign the new ones');
+      await sh(`cp ${host}/apiserver.crt old.crt; ${kubeloom} secrets request bundle -o next
+        for name in ca etcd-ca front-proxy-ca; do ${sign} -copy_extensions copy -in next/$name.csr -out $name.crt; done
+        ${kubeloom} secrets adopt bundle ca.crt etcd-ca.crt`);
+      await expect(sh(rotate)).rejects.toThrow('must sign the new ones');
+      await sh(`${kubeloom} secrets adopt bundle front-proxy-ca.crt`);
+      expect(trusted()).toBe(1);
+      for (const [count, flags] of [
+        [2, ''],
+        [2, ''],
+        [2, '--done 1'],
+        [1, '--done 2'],
+      ] as const) {
+        await sh(`${rotate} ${flags}`);
+        expect(trusted()).toBe(count);
+        await sh(`openssl verify -x509_strict -CAfile org.crt -untrusted ${host}/ca.crt ${host}/apiserver.crt`);
+      }
+      await expect(sh(`${rotate} --done 2`)).rejects.toThrow('does not hold round 2');
+      await expect(sh(`openssl verify -partial_chain -CAfile ${host}/ca.crt old.crt`)).rejects.toThrow('local issuer');
+    });
   });
 }
 

@@ -10,7 +10,8 @@ import { KUBELOOM, REPOSITORY } from '../support/tools';
 const manual = readdirSync(join(REPOSITORY, 'docs')).filter((name) => name.endsWith('.md'));
 const NODES = 'nodes: [{name: a, address: 192.168.1.10, roles: [control-plane, worker]}]\n';
 /** The scenarios run these, in the lab. */
-const REACHES_HOSTS = /\bssh |install\.sh|ansible|kubeloom (apply|status|doctor|backup|restore|reset)\b/;
+const REACHES_HOSTS =
+  /\bssh |install\.sh|ansible|kubeloom (apply|status|doctor|backup|restore|reset|secrets (rotate|old-keys))\b/;
 
 for (const page of ['README.md', 'ARCHITECTURE.md', 'CHANGELOG.md', ...manual.map((name) => `docs/${name}`)]) {
   const text = readFileSync(join(REPOSITORY, page), 'utf8');

@@ -36,12 +36,13 @@ install_node() {
 }
 
 report_survey() {
-  local joins=false moves=false
+  local joins=false moves=false expired=false
   if [[ ! -f $UNIT_DIR/kubernetes.target ]] || { runs etcd.service && [[ ! -f $UNIT_DIR/etcd.service ]]; }; then joins=true; fi
   # An update that was cut short has left it drained, and the next one lets it take pods again.
   if [[ $joins == false ]] && is_held; then TAKES['drain']=true; fi
   [[ $joins == true || $(grep ^address "$STATE/install.tsv" | cut -f2 | xargs) == "${ADDRESSES[*]}" ]] || moves=true
-  emit survey joins! "$joins" moves! "$moves" upgrade! "${TAKES[upgrade]}" drain! "${TAKES[drain]}"
+  [[ -z $(expired_files) ]] || expired=true
+  emit survey joins! "$joins" moves! "$moves" expired! "$expired" upgrade! "${TAKES[upgrade]}" drain! "${TAKES[drain]}"
 }
 
 # Only the add-on manager minds the generation.

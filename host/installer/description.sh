@@ -99,6 +99,7 @@ read_lock() {
         for edition in $value; do LOCK[edition-$((LOCK[generation] - age++))]=$edition; done
         ;;
       authorities:.-) LOCK[trusts-$value]=true ;;
+      supersedes:.-) LOCK[supersedes-$value]=true ;;
       "keys:.$NODE:") read -ra RENDERED_KEYS <<<"$value" ;;
     esac
   done < <(sed -e '/^rendered:/Q' -e 's/^  */./' -e 's/["\r]//g' "$BUNDLE/cluster.lock")
@@ -112,7 +113,7 @@ has_role() { contains "$1" "${ROLES[@]}"; }
 
 runs() { contains "$1" "${UNITS[@]}"; }
 
-# A credential as this run would leave it: the bundle's if it brings one, else the host's.
+# A credential as this run would leave it: the bundle's if it brings one that is to be used, else the host's.
 newest_copy() {
-  if [[ -f ${FILE_SOURCE[$1]:-} ]]; then echo "${FILE_SOURCE[$1]}"; else echo "$1"; fi
+  if [[ -f ${FILE_SOURCE[$1]:-} && -z ${RENEWED[$1]:-} ]]; then echo "${FILE_SOURCE[$1]}"; else echo "$1"; fi
 }

@@ -7,13 +7,14 @@ declare -A HASH=() ACCESS=() # by path, in the bundle or on the host
 plan_files() {
   local path source
   survey_files
+  find_renewed
   for path in "${FILES[@]}"; do
     source=${FILE_SOURCE[$path]}
     if [[ -d $path ]]; then
       problem "$path is a folder, where the bundle has a file." "Move it away."
     elif [[ ! -f $source && ${FILE_KIND[$path]} == plain ]]; then
       problem "the bundle lacks ${source#"$BUNDLE"/}." "Copy it to this host again. README.md has the command."
-    elif [[ -f $source && ${HASH[$source]} != "${HASH[$path]:-}" ]]; then
+    elif [[ -f $source && ${HASH[$source]} != "${HASH[$path]:-}" && -z ${RENEWED[$path]:-} ]]; then
       FILES_TO_WRITE+=("$path")
     elif [[ -f $path && ${ACCESS[$path]} != "${FILE_MODE[$path]#0} ${FILE_OWNER[$path]}:${FILE_OWNER[$path]}" ]]; then
       FILES_TO_CHMOD+=("$path")
@@ -69,7 +70,7 @@ write_files() {
   done
   sync -- "$STATE" "${next[@]}"
   for path in "${FILES_TO_WRITE[@]}"; do
-    if [[ ${FILE_KIND[$path]} == authority && -f $path ]]; then
+    if [[ ${FILE_KIND[$path]} == authority && -f $path ]] && ! is_superseded "$path"; then
       back_up "$path" "$BACKUPS/$STARTED_AT"
     else
       back_up_unless_ours "$path" "${HASH[$path]:-}"

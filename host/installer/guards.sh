@@ -9,6 +9,7 @@ check_bundle() {
   check_generation
   check_authorities
   check_keys
+  ((PROBLEMS > 0)) || check_needs
   check_handovers
   [[ $FORCE == true ]] || check_fixed_facts
 }

@@ -167,25 +167,40 @@ show_journals() {
   done
 }
 
-# A service that crashes just after it starts looks well for a moment, so the same processes must pass twice.
+# stays_up SECONDS. A service that crashes just after it starts looks well for a moment, so each must have run that long.
+stays_up() {
+  local unit now newest=0 started before
+  before=$(systemctl show -p InvocationID -- "${UNITS[@]}")
+  read_unit_states "${UNITS[@]}"
+  for unit in "${UNITS[@]}"; do
+    started=$((${UNIT_STATE[$unit ActiveEnterTimestampMonotonic]:-0} / 1000000))
+    if [[ $unit == *.service ]] && unit_is "$unit" SubState running && ((started > newest)); then newest=$started; fi
+  done
+  read -r now _ </proc/uptime
+  now=$((newest + $1 - ${now%.*}))
+  ((now <= 0)) || sleep $((now < $1 ? now : $1))
+  ! services_are_starting && [[ $before == "$(systemctl show -p InvocationID -- "${UNITS[@]}")" ]]
+}
+
+# pause_in_wait START ROUND. Most hosts are up within half a minute. One that is not may be slow, and needs its processor for the services.
+pause_in_wait() { if ((SECONDS - $1 < 30)); then sleep 0.5; else rest 1 "$2"; fi; }
+
 wait_until_healthy() {
-  local start=$SECONDS deadline=$((SECONDS + TIMEOUT)) report now began before=''
+  local start=$SECONDS deadline=$((SECONDS + TIMEOUT)) report began
   say "waiting for $NODE to be healthy"
   while true; do
     while began=$SECONDS && ((SECONDS < deadline)) && services_are_starting; do
       if [[ -d $EARLIER ]] && first_failing_unit_loops; then deadline=$SECONDS; fi
-      rest 1 "$began"
+      pause_in_wait "$start" "$began"
     done
-    now=''
-    if report=$(probe_all); then now=$(systemctl show -p InvocationID -- "${UNITS[@]}"); fi
-    [[ -z $now || $now != "$before" ]] || break
-    if [[ -z $now ]] && ((SECONDS >= deadline)) || ((SECONDS >= deadline + 60)); then
+    # A machine on which the probes are slow is slow to crash too.
+    if report=$(probe_all) && stays_up $((3 + SECONDS - began)); then break; fi
+    if ((SECONDS >= deadline)); then
       printf '%s\n' "$report" >&2
       show_journals
       fail "$NODE is not healthy after $((SECONDS - start)) seconds. Go no further with other hosts until it is."
     fi
-    before=$now
-    rest 2 "$began"
+    pause_in_wait "$start" "$began"
   done
   rm -f "$UNPROVEN"
   say "$NODE is healthy."

@@ -11,13 +11,16 @@ check_authorities() {
     [[ ${FILE_KIND[$path]} == authority && -f $path ]] || continue
     name=${path##*/}
     name=${name%.*}
-    if ! contains "$name" "${foreign[@]}" "${REPLACED_AUTHORITIES[@]}" && differs_from_bundle "$path"; then
+    if ! contains "$name" "${foreign[@]}" "${REPLACED_AUTHORITIES[@]}" && differs_from_bundle "$path" && ! is_superseded "$path"; then
       foreign+=("$name")
     fi
   done
-  ((${#foreign[@]} == 0)) || problem "this host has other keys than the bundle (${foreign[*]}): the bundle is another cluster's, or its secrets/ was made anew." \
+  ((${#foreign[@]} == 0)) || problem "this host has other keys than the bundle (${foreign[*]}): the bundle is another cluster's, its secrets/ was made anew, or the host missed a round of a rotation." \
     "Use the cluster's own secrets/, which 'kubeloom secrets recover' can rebuild. To replace the host's, and so void all that they signed or encrypted, add: ${foreign[*]/#/--replace-authority }"
 }
+
+# A round of a rotation names the files of the round before it.
+is_superseded() { [[ -n ${LOCK[supersedes-${HASH[$1]}]:-} ]]; }
 
 fingerprint_of() { { openssl x509 -in "$1" -outform der 2>/dev/null || true; } | sha256sum | cut -c-64; }
 
@@ -58,6 +61,18 @@ check_keys() {
   fi
 }
 
+# A service that is new may wait for its keys. One that runs must not be stopped for that.
+check_needs() {
+  local row path
+  for row in "${NEEDS[@]}"; do
+    path=${row#*$'\t'}
+    if [[ ${path%/*} == "${FACT[secretsPath]}" && -n ${FILE_KIND[$path]:-} && ! -f $(newest_copy "$path") && -f $UNIT_DIR/${row%%$'\t'*} ]] &&
+      systemctl -q is-active -- "${row%%$'\t'*}"; then
+      problem "${row%%$'\t'*} would stop, and wait for $path." "Render the bundle with its keys, and ship those too, or put that file in place first."
+    fi
+  done
+}
+
 # plan_key_removal PATH, for a key that the bundle no longer lists.
 plan_key_removal() {
   # The description may now name it as a file of the host's own.
@@ -80,11 +95,12 @@ save_last_copy() {
   fi
 }
 
-# The kubelet prefers the certificate that it got for itself, which a new CA does not know.
 forget_kubelet_certificate() {
-  runs kubelet.service && contains ca "${REPLACED_AUTHORITIES[@]}" &&
-    contains "${FACT[secretsPath]}/ca.crt" "${FILES_TO_WRITE[@]}" || return 0
-  rm -f -- "${FACT[kubeletDir]:-/var/lib/kubelet}"/pki/kubelet-client-*.pem
+  local path
+  runs kubelet.service || return 0
+  for path in "${FACT[secretsPath]}"/{kubelet,ca}.crt; do
+    if contains "$path" "${FILES_TO_WRITE[@]}"; then forget_kubelets_own "${FACT[kubeletDir]}"; fi
+  done
 }
 
 report_keys() {

@@ -4,8 +4,6 @@
 # A row is appended just before its file is put in place, and the last row of a path counts. So wherever a run is
 # killed, the next one knows every file that may be ours.
 
-INSTALLER_LOCK=/run/kubeloom.lock
-LEDGER=$STATE/written.tsv
 BACKUPS=$STATE/backups
 printf -v STARTED_AT '%(%Y%m%dT%H%M%S)T' -1
 

@@ -80,6 +80,7 @@ remove_node() {
     say "$NODE runs no etcd. If $removed did, run this also on an etcd host that stays."
   fi
   [[ $JSON == true ]] || say "If $removed's host still runs, clear it: bash install.sh $removed --uninstall --purge"
+  [[ $JSON == true ]] || say "A copy of its keys works until they expire, or until 'kubeloom secrets rotate' replaces what signed them."
 }
 
 delete_node() {

@@ -34,10 +34,11 @@ Install or update:
 On an installed host:
   --status                   say what runs, what waits for what, and what is wrong
   --report                   with --json, say what this host and its cluster are
+  --heal                     replace the certificates that have expired, and nothing else
   --undo                     finish putting back, if --or-undo was cut short
   --uninstall [--purge]      remove the node; --purge also deletes etcd's data and the cluster's keys
   --snapshot                 save etcd's data to a file
-  --restore FILE             replace etcd's data with a snapshot
+  --restore FILE             replace etcd's data with a snapshot; --force takes one that the keys cannot read
   --defragment               shrink etcd's files, one member at a time, and lift the alarm of a full quota
   --remove-member OTHER      remove another host's etcd member, and leave its node in Kubernetes
 
@@ -47,6 +48,7 @@ On an installed control plane:
   --for-update               with those two: a node that was cordoned before stays so
   --remove-node OTHER        drain a node, delete it, keep it out, and remove its etcd member
   --admit OTHER              let a removed node register again
+  --settle WHAT              in a rotation, bring pods, tokens, secrets or trust up to the hosts' keys
 
 On any Linux machine with a connection, without root:
   bash install.sh [NODE] --download DIR [--arch amd64|arm64]      fill a folder for --binaries
@@ -73,9 +75,9 @@ parse_options() {
       --after-removal) AFTER_REMOVAL=true ;;
       --or-undo) OR_UNDO=true WAIT=true ;;
       --json) [[ $JSON == true ]] || { JSON=true && begin_json; } ;;
-      --check | --dry-run | --stage | --undo | --report | --status | --uninstall | --snapshot | --defragment) set_action "${1#--}" ;;
+      --check | --dry-run | --stage | --heal | --undo | --report | --status | --uninstall | --snapshot | --defragment) set_action "${1#--}" ;;
       --download | --drain | --uncordon | --remove-node | --remove-member | --restore | --binaries | --firewall | \
-        --admit | --phase | --arch | --timeout | --replace-authority)
+        --admit | --settle | --phase | --arch | --timeout | --replace-authority)
         [[ -n ${2:-} && $2 != --* ]] || usage_error "$1 needs a value. See: bash install.sh --help"
         given+=("$1")
         set_option "$1" "$2"
@@ -108,6 +110,7 @@ set_option() {
       ;;
     --firewall) one_of "$@" nftables firewalld ufw && FIREWALL=$2 ;;
     --phase) one_of "$@" "${PHASES[@]}" && PHASE=$2 ;;
+    --settle) one_of "$@" pods tokens secrets trust && set_action settle && TARGET=$2 ;;
     --arch) one_of "$@" amd64 arm64 && ARCH=$2 ;;
     --replace-authority)
       one_of "$@" ca etcd-ca front-proxy-ca service-account encryption
@@ -137,8 +140,9 @@ refuse_stray_options() {
     uninstall) allowed=(--purge) ;;
     drain) allowed=(--timeout --for-update) ;;
     uncordon) allowed=(--for-update) ;;
-    remove-node) allowed=(--timeout) ;;
-    restore | undo | report) allowed=(--wait --timeout) ;;
+    remove-node | settle) allowed=(--timeout) ;;
+    restore) allowed=(--wait --timeout --force) ;;
+    undo | report) allowed=(--wait --timeout) ;;
   esac
   for option; do
     if [[ $option == --* ]] && ! contains "$option" "--$ACTION" --json "${allowed[@]}"; then

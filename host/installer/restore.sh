@@ -25,6 +25,7 @@ restore_snapshot() {
   require_etcd
   read_ledger
   data=${FACT[etcdDataDir]}
+  [[ $FORCE == true ]] || check_snapshot_keys "$file"
   refuse_restore_beside_old_members
   unpack_snapshot "$file" "$data/restored"
 
@@ -48,6 +49,19 @@ restore_snapshot() {
   say "Restored $file on $NODE."
   [[ ${#ETCD_NAMES[@]} == 1 || $JSON == true ]] || say "Restore the same file on every etcd host: ${ETCD_NAMES[*]}."
   if [[ $WAIT == true ]]; then wait_until_healthy; fi
+}
+
+# Each stored Secret begins with the name of its key.
+check_snapshot_keys() {
+  local name keys=${FACT[secretsPath]}/encryption.yaml
+  local remedy="If a rotation has replaced it, run 'kubeloom secrets old-keys' on the bundle, and install that on each control plane."
+  while read -r name; do
+    if [[ ! -f $keys ]]; then
+      say "Secrets in this snapshot are encrypted with $name, which the control planes' encryption.yaml must have. $remedy"
+    elif ! grep -qw -- "$name" "$keys"; then
+      problem "Secrets in this snapshot are encrypted with $name, a key that this host does not have." "$remedy"
+    fi
+  done < <(grep -aoE 'k8s:enc:secretbox:v1:[[:alnum:]-]+:' -- "$1" | cut -d: -f5 | sort -u)
 }
 
 # Members that are already restored list this one as not yet started. Any other that answers has the old data.

@@ -9,6 +9,7 @@ pub mod given;
 pub mod lock;
 pub mod pki;
 pub mod plan;
+pub mod rotation;
 pub mod views;
 
 pub use digest::digest;

@@ -10,7 +10,7 @@ use crate::{
         Wanted, {self},
     },
 };
-use lifecycle::plan::{Kind, NodeChange};
+use lifecycle::plan::{Kind, NodeChange, keys_left_behind};
 use serde_json::json;
 use shared::{
     cluster::{Cluster, Settings},
@@ -118,6 +118,7 @@ pub fn find(
         leaving.push(NodeChange {
             name: node.clone(),
             action: Kind::Remove,
+            keys: Some(keys_left_behind(host)),
             ..NodeChange::default()
         });
     }

@@ -84,45 +84,60 @@ pub fn apply(request: &Request, operator: &dyn Operator) -> Outcome {
     if !request.is_dry_run {
         fleet.lock(&hosts)?;
     }
-    let reports = report::gather(&fleet, &hosts, !request.is_dry_run, |host| {
-        wanted.part(host)
-    });
-    let mut changes = check(request, &wanted, &fleet, &hosts, &reports)?;
-    let rules = choose(request, &wanted, &fleet, &changes, &reports)?;
+    let consent = |changes: &[NodeChange]| {
+        let leaving = changes.iter().filter(|it| it.action == Kind::Remove);
+        let leaving = Vec::from_iter(leaving.map(|it| it.name.clone()));
+        let agrees = operator.agrees(Question::GoOn)
+            && (leaving.is_empty() || operator.agrees(Question::Remove(&leaving)));
+        agrees
+            .then_some(())
+            .ok_or_else(|| Failure::Refused("nothing was changed.".to_owned()))
+    };
+    let changed = converge(request, &wanted, &mut fleet, &hosts, consent)?;
+    if !request.is_dry_run {
+        operator.tell(Progress::Done {
+            changed,
+            kubectl: &kubectl(&wanted, &fleet),
+        });
+    }
+    fleet.verdict()
+}
+
+/// Shows the plan for hosts that are connected, and carries it out if there is `consent`. It gives the number that change.
+pub(crate) fn converge(
+    request: &Request,
+    wanted: &Wanted,
+    fleet: &mut Fleet,
+    hosts: &[Host],
+    consent: impl FnOnce(&[NodeChange]) -> Outcome,
+) -> Outcome<usize> {
+    let (cluster, operator) = (&wanted.cluster, fleet.operator);
+    let reports = report::gather(fleet, hosts, !request.is_dry_run, |host| wanted.part(host));
+    let mut changes = check(request, wanted, fleet, hosts, &reports)?;
+    let rules = choose(request, wanted, fleet, &changes, &reports)?;
     changes.retain(|change| request.takes(&change.name));
-    let old = leavers::with_strangers(&wanted, &reports);
+    let old = leavers::with_strangers(wanted, &reports);
     if request.nodes.is_empty() {
-        changes.extend(leavers::find(&old, &wanted, &mut fleet, &reports));
+        changes.extend(leavers::find(&old, wanted, fleet, &reports));
     }
     let stages = plan::stages(
         &rules,
         &old,
         cluster,
-        &traits(&old, cluster, &fleet, &changes),
+        &traits(&old, cluster, fleet, &changes),
     );
     operator.tell(Progress::Plan {
         nodes: &changes,
         stages: &stages,
     });
     if request.is_dry_run {
-        return fleet.verdict();
+        return Ok(changes.len());
     }
-
-    let leaving = Vec::from_iter(
-        changes
-            .iter()
-            .filter(|it| it.action == Kind::Remove)
-            .map(|it| it.name.clone()),
-    );
-    let agrees = || {
-        operator.agrees(Question::GoOn)
-            && (leaving.is_empty() || operator.agrees(Question::Remove(&leaving)))
-    };
-    if !stages.is_empty() && !agrees() {
-        return Err(Failure::Refused("nothing was changed.".to_owned()));
+    if !stages.is_empty() {
+        consent(&changes)?;
     }
     let rollout = Rollout {
-        fleet: &fleet,
+        fleet,
         options: &request.options,
     };
     // Until they are gone, the folder must remember those that leave.
@@ -141,11 +156,7 @@ pub fn apply(request: &Request, operator: &dyn Operator) -> Outcome {
     if !stages.is_empty() {
         request.place.note_whether_it_runs(true)?;
     }
-    operator.tell(Progress::Done {
-        changed: changes.len(),
-        kubectl: &kubectl(&wanted, &fleet),
-    });
-    fleet.verdict()
+    Ok(changes.len())
 }
 
 pub(crate) fn refuse_unknown(names: &[String], cluster: &Cluster) -> Outcome {
@@ -261,7 +272,7 @@ fn choose(
     Ok(match (founds, has_data) {
         (true, false) => vec![procedure::RESET, procedure::FOUNDING_TOGETHER],
         (true, true) => vec![procedure::RESET, procedure::FOUNDING_RESUMED],
-        (false, _) => [&[procedure::STAGING], procedure::CHANGE].concat(),
+        (false, _) => [&[procedure::STAGING, procedure::HEALING], procedure::CHANGE].concat(),
     })
 }
 

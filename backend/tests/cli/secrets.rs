@@ -27,7 +27,9 @@ fn renew_gives_every_leaf_a_new_key_under_the_same_cas() {
     let before = desk.tree("out/secrets");
     desk.run("secrets renew out").succeeds();
     for (path, bytes) in desk.tree("out/secrets") {
-        let is_root = shared::artifact::ROOT_FILES.contains(&path.rsplit('/').next().unwrap());
+        let name = path.rsplit('/').next().unwrap();
+        let is_root =
+            shared::artifact::ROOT_FILES.contains(&name) || name == shared::artifact::SIGNING_CA;
         assert_eq!(bytes == before[&path], is_root, "{path}");
     }
     assert!(desk.read("out/cluster.lock").contains("generation: 2\n"));
@@ -138,7 +140,7 @@ fn list_says_what_is_missing_and_what_renewing_cannot_mend() {
     )
     .succeeds();
     desk.run("secrets list out --fail-within 500")
-        .ends(1, "secrets request");
+        .ends(1, "secrets rotate");
     fs::remove_file(desk.path("out/secrets/admin.kubeconfig")).unwrap();
     desk.run("secrets list out")
         .ends(1, "secrets/admin.kubeconfig");

@@ -278,6 +278,7 @@ fn host_change(change: NodeChange) -> HostChange {
         restarts: change.restarts.len(),
         effects: lists
             .map(|(title, names)| format!("{title}: `{}`", names.join("`, `")))
+            .chain(change.keys.map(str::to_owned))
             .collect(),
         files: files.collect(),
         name: change.name,

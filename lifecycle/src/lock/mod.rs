@@ -3,9 +3,11 @@
 
 mod earlier;
 mod hosts;
+mod rotation;
 
 pub use earlier::Earlier;
 pub use hosts::{Hosts, HostsWriter};
+pub use rotation::{Rotation, Round};
 
 use crate::{digest, given, pki::Authorities};
 use serde::{Deserialize, Serialize};
@@ -39,6 +41,11 @@ pub struct Lock {
     /// The version that rendered it.
     kubeloom: String,
     pub authorities: Authorities,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rotation: Option<Rotation>,
+    /// The SHA-256 of the authorities' files that a host gives up unasked: those of a rotation's round before.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub supersedes: Vec<String>,
     /// By host, a digest of its keys, and then the user's files that it still lacked. `-` where its keys are yet to be issued.
     #[serde(default)]
     pub keys: BTreeMap<String, String>,
@@ -65,6 +72,8 @@ impl Lock {
             ran: before.is_some_and(|before| before.ran),
             kubeloom: env!("CARGO_PKG_VERSION").to_owned(),
             authorities,
+            rotation: before.and_then(|before| before.rotation.clone()),
+            supersedes: before.map_or(Vec::new(), |before| before.supersedes.clone()),
             keys,
             rendered: description::pinned(cluster),
             hosts,
@@ -161,7 +170,7 @@ impl Lock {
     /// What one host needs of it, as `pack.sh` cuts it.
     pub fn excerpt(&self, node: &str) -> File {
         let keys = BTreeMap::from_iter(self.keys.get_key_value(node));
-        let value = json!({"generation": self.generation, "editions": self.editions, "authorities": self.authorities, "keys": keys});
+        let value = json!({"generation": self.generation, "editions": self.editions, "authorities": self.authorities, "supersedes": self.supersedes, "keys": keys});
         File::new(LOCK, yaml::document(&value))
     }
 

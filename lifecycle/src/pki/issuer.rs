@@ -6,8 +6,8 @@ use super::{
 use crate::digest;
 use shared::{
     artifact::{Artifacts, Authority, Credential, Request},
-    cluster::{Cluster, Settings},
-    components::pki::LEAF_DAYS,
+    cluster::Cluster,
+    components::pki::lifetime,
     render::File,
 };
 use std::collections::BTreeSet;
@@ -148,7 +148,7 @@ impl<'a> Issuer<'a> {
     /// Everything outside `secrets/nodes/`.
     pub fn common(&self) -> Result<Vec<File>, Error> {
         let mut secrets: Secrets = super::users_files(self.before).collect();
-        secrets.extend(self.roots.secrets());
+        secrets.extend(self.roots.stored.clone());
         secrets.insert(ADMIN_KUBECONFIG.to_owned(), self.admin_kubeconfig()?);
         Ok(secrets
             .into_iter()
@@ -157,18 +157,13 @@ impl<'a> Issuer<'a> {
     }
 
     /// A kubeconfig for one person, valid for so many seconds. It cannot be revoked, only outlived.
-    pub fn kubeconfig(
-        &self,
-        user: &str,
-        groups: &[String],
-        lifetime: u64,
-    ) -> Result<String, Error> {
+    pub fn kubeconfig(&self, user: &str, groups: &[String], seconds: u64) -> Result<String, Error> {
         let request = Request {
             groups: groups.to_vec(),
             ..Request::client("person", user)
         };
         let key = Key::derive(&self.entropy, "person");
-        let until = self.entropy.now.saturating_add(lifetime);
+        let until = self.entropy.now.saturating_add(seconds);
         let cert =
             self.roots
                 .authority(Authority::Cluster)
@@ -224,7 +219,7 @@ impl<'a> Issuer<'a> {
         }
         // A key lives no longer than its certificate.
         let key = Key::derive(&self.entropy, key_path);
-        let until = self.entropy.now + u64::from(self.cluster.get(&LEAF_DAYS)) * DAY;
+        let until = self.entropy.now + lifetime(self.cluster);
         Ok((
             ca.issue(request, &key, &self.entropy, until)?.pem()?,
             key.pem()?,
@@ -233,7 +228,7 @@ impl<'a> Issuer<'a> {
 
     /// In its last 30 days, or the last third of a short life.
     fn is_due(&self, cert: &Cert) -> bool {
-        let margin = (cert.not_after().saturating_sub(cert.not_before()) / 3).min(30 * DAY);
+        let margin = (lifetime(self.cluster) / 3).min(30 * DAY);
         self.renews_all || cert.not_after() < self.entropy.now + margin
     }
 }

@@ -1,15 +1,20 @@
 //! The one issuer of certificates and keys. It creates what is missing, reissues what no longer
 //! fits the description, and keeps everything else. Its caller gives it the time and randomness.
 
+mod encryption;
 mod inventory;
 mod issuer;
 mod kubeconfig;
+mod root;
 mod roots;
+mod succession;
 mod x509;
 
 pub use inventory::{Expiry, date, expiries};
 pub use issuer::{Issued, Issuer, issue};
+pub use root::{NEXT, Root};
 pub use roots::{adopt, holds_other_keys, recover, signing_requests, verify};
+pub use succession::Succession;
 
 use shared::artifact::ROOT_FILES;
 use std::{
@@ -91,6 +96,8 @@ pub enum Error {
     Expired(String),
     /// A certificate that was offered as one of our CAs.
     Unfit(&'static str),
+    /// The encryption configuration says more than its keys.
+    Edited,
     Encoding(String),
 }
 
@@ -120,6 +127,9 @@ impl fmt::Display for Error {
             Self::Unfit(reason) => write!(
                 f,
                 "this certificate cannot be one of the cluster's CAs: {reason}"
+            ),
+            Self::Edited => f.write_str(
+                "secrets/ca/encryption.yaml was edited to cover more than kubeloom's does, so its key is yours to replace. Name the others with `--only`",
             ),
             Self::Encoding(cause) => write!(f, "a certificate could not be written: {cause}"),
         }

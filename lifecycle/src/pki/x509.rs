@@ -111,14 +111,6 @@ impl Cert {
         self.body().subject().to_string()
     }
 
-    pub fn not_before(&self) -> u64 {
-        self.body()
-            .validity()
-            .not_before
-            .to_unix_duration()
-            .as_secs()
-    }
-
     pub fn not_after(&self) -> u64 {
         self.body()
             .validity()
@@ -130,6 +122,10 @@ impl Cert {
     pub fn is_for(&self, key: &Key) -> bool {
         key.public()
             .is_ok_and(|public| public == *self.body().subject_public_key_info())
+    }
+
+    pub fn is_self_issued(&self) -> bool {
+        self.body().subject() == self.body().issuer()
     }
 
     pub fn is_ca(&self) -> bool {

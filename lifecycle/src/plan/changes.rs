@@ -1,6 +1,6 @@
 //! For each host: the files that change, the certificates that are reissued and the units that restart.
 
-use super::{Running, procedure::Trait};
+use super::{Running, procedure::Trait, roles};
 use crate::{
     given::{
         Common, Given, RULE, Record, UNIT, {self},
@@ -40,6 +40,9 @@ pub struct NodeChange {
     pub certificates: Vec<String>,
     /// For plain files and programs of a host that changes. Secrets have none.
     pub diffs: Vec<Diff>,
+    /// For a host that is removed: what a copy of its keys can still do, and what ends that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keys: Option<&'static str>,
     #[serde(skip)]
     pub survey: Survey,
 }
@@ -51,6 +54,7 @@ impl NodeChange {
             (Trait::Leaving, self.action == Kind::Remove),
             (Trait::Joining, self.survey.joins),
             (Trait::Moving, self.survey.moves),
+            (Trait::Expired, self.survey.expired),
             (Trait::Upgrading, self.survey.upgrade),
             (Trait::Draining, self.survey.drain),
         ];
@@ -95,16 +99,35 @@ pub fn between(old: &mut Running, new: &Cluster, replaced: &Replaced) -> Vec<Nod
         changes.push(change);
     }
     for (name, host) in old_hosts {
-        changes.push(compare(
+        let removal = compare(
             name,
             Kind::Remove,
             &old.record(host),
             &Given::default(),
             BTreeSet::new(),
-        ));
+        );
+        changes.push(NodeChange {
+            keys: Some(keys_left_behind(host)),
+            ..removal
+        });
     }
     changes.retain(|change| !change.files.is_empty());
     changes
+}
+
+/// Kubernetes cannot revoke a certificate.
+pub fn keys_left_behind(host: Host) -> &'static str {
+    match roles(host)[..] {
+        [Trait::Worker] => {
+            "A copy of its keys can read Services and Nodes, and act as a later node of its name, until they expire. `kubeloom secrets rotate --only ca` ends that."
+        }
+        [Trait::Etcd] => {
+            "A copy of its keys can read and write all of etcd, though not decrypt Secrets, until they expire. `kubeloom secrets rotate --only ca,etcd-ca` ends that."
+        }
+        _ => {
+            "A copy of its keys can do anything in the cluster, and decrypt its snapshots. `kubeloom secrets rotate` ends that."
+        }
+    }
 }
 
 /// Their paths on the host, and the names of the certificates among them.
@@ -186,17 +209,16 @@ fn compare(
         restarts: new.units.iter().filter(restarts).cloned().collect(),
         survey: Survey {
             joins: action == Kind::Add || starts.iter().any(|unit| unit == "etcd.service"),
-            moves: false,
             upgrade: takes(Care::Upgrade),
             drain: takes(Care::Drain),
+            ..Survey::default()
         },
         files: files.into_iter().collect(),
         starts,
         stops: only_in(old, &new.record, UNIT),
         opens: only_in(&new.record, old, RULE),
         closes: only_in(old, &new.record, RULE),
-        certificates: Vec::new(),
-        diffs: Vec::new(),
+        ..NodeChange::default()
     }
 }
 

@@ -7,7 +7,7 @@ mod running;
 mod stages;
 mod versions;
 
-pub use changes::{Diff, Kind, NodeChange, between as changes};
+pub use changes::{Diff, Kind, NodeChange, between as changes, keys_left_behind};
 pub use refusals::refusals;
 pub use running::{Files, Running};
 pub use stages::{Stage, Task, Traits, Turn, roles, stages};

@@ -3,7 +3,7 @@
 
 use Trait::*;
 use serde::Serialize;
-use shared::contract::Phase;
+use shared::contract::{Holdout, Phase};
 
 pub const SNAPSHOT_TO_RESTORE: &str = "/var/lib/kubeloom/to-restore.db";
 
@@ -23,6 +23,8 @@ pub enum Trait {
     Leaving,
     /// It gets another address.
     Moving,
+    /// A certificate of its own has expired.
+    Expired,
     /// It does not answer, or is not to be touched.
     Absent,
     /// Its etcd or its API server gets another version.
@@ -53,6 +55,10 @@ pub enum Action {
     /// Uninstalls, with all data. The host may be gone.
     Purge,
     Admit,
+    /// Replaces the certificates that have expired.
+    Heal,
+    Settle(Holdout),
+    Defragment,
 }
 
 /// The hosts that carry out an action.
@@ -95,6 +101,9 @@ impl Action {
             Self::Remove => &["--remove-node", node],
             Self::Purge => &["--uninstall", "--purge"],
             Self::Admit => &["--admit", node],
+            Self::Heal => &["--heal"],
+            Self::Settle(holdout) => &["--settle", &holdout.to_string()],
+            Self::Defragment => &["--defragment"],
         };
         words
             .iter()
@@ -277,6 +286,14 @@ pub const STAGING: Rule = Rule {
     ..FOUNDING
 };
 
+/// That too: a host with such a certificate serves nobody, and etcd has no quorum until several have new ones.
+pub const HEALING: Rule = Rule {
+    title: "Replace the certificates that have expired.",
+    with: &[Expired],
+    actions: &[Action::Heal],
+    ..FOUNDING
+};
+
 /// [`FOUNDING`] for a caller that has all hosts in hand at once.
 pub const FOUNDING_TOGETHER: Rule = Rule {
     title: "Found the cluster.",
@@ -323,4 +340,37 @@ pub const RESET: Rule = Rule {
     actions: &[Action::Purge],
     before_render: true,
     ..TOGETHER
+};
+
+pub const RESTART_PODS: Rule = Rule {
+    title: "Restart the pods that have the old CA or an old token, within their disruption budgets.",
+    with: &[ControlPlane],
+    actions: &[Action::Settle(Holdout::Pods)],
+    pace: Pace::FirstOnly,
+    ..FOUNDING
+};
+
+pub const RENEW_TOKENS: Rule = Rule {
+    title: "Sign the long-lived tokens anew.",
+    actions: &[Action::Settle(Holdout::Tokens)],
+    ..RESTART_PODS
+};
+
+pub const REWRITE_SECRETS: Rule = Rule {
+    title: "Write every Secret again, with the new key.",
+    actions: &[Action::Settle(Holdout::Secrets)],
+    ..RESTART_PODS
+};
+
+pub const DEFRAGMENT: Rule = Rule {
+    title: "Clear etcd's files of what the old key encrypted.",
+    with: &[Etcd],
+    actions: &[Action::Defragment],
+    ..RESTART_PODS
+};
+
+pub const FORGET_OLD_CAS: Rule = Rule {
+    title: "Have controllers and aggregated servers forget the old CAs.",
+    actions: &[Action::Settle(Holdout::Trust)],
+    ..RESTART_PODS
 };

@@ -50,7 +50,7 @@ impl Shipping<'_> {
     }
 
     /// Where a host takes several commands, each host has a step of its own.
-    pub(super) fn of_stage(self, Stage { rule, turns }: &Stage) -> Vec<Step> {
+    pub fn of_stage(self, Stage { rule, turns }: &Stage) -> Vec<Step> {
         let commands = |turn: &Turn| {
             Vec::from_iter(
                 turn.tasks

@@ -89,18 +89,11 @@ fn format_1_has_no_records_so_they_are_read_from_its_files() {
 }
 
 #[test]
-fn an_authority_may_have_several_keys() {
-    let cluster = cluster(&with(""));
-    let secrets = pki::issue(&cluster, &Secrets::new(), None, ENTROPY).unwrap();
+fn a_key_that_the_lock_does_not_name_is_foreign() {
+    let secrets = pki::issue(&cluster(&with("")), &Secrets::new(), None, ENTROPY).unwrap();
     let mut lock = Lock::read(&lock_text(&with(""))).unwrap();
     lock.authorities
-        .get_mut("ca")
-        .unwrap()
-        .insert(0, "ab".repeat(32));
-    let issuer = pki::Issuer::open(&cluster, &secrets, Some(&lock.authorities), ENTROPY).unwrap();
-    assert_eq!(issuer.authorities(), &lock.authorities);
-
-    lock.authorities.get_mut("ca").unwrap().pop();
+        .insert("ca".to_owned(), vec!["ab".repeat(32)]);
     assert_eq!(
         pki::verify(&secrets, Some(&lock.authorities)),
         Err(pki::Error::Foreign("ca/ca.crt".to_owned()))

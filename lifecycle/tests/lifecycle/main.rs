@@ -4,6 +4,7 @@
 mod lock;
 mod pki;
 mod plan;
+mod rotation;
 mod safety;
 mod ssh;
 #[allow(dead_code)]

@@ -83,7 +83,12 @@ fn a_host_gets_what_it_needs_and_no_key_twice() {
     );
     assert_eq!(
         only_keys("e1"),
-        ["etcd-client.key", "etcd-peer.key", "etcd-server.key"]
+        [
+            "etcd-client.key",
+            "etcd-peer.key",
+            "etcd-server.key",
+            "renewal.key"
+        ]
     );
     let is_own_key = |path: &String| {
         path.ends_with(".key")

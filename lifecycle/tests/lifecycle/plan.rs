@@ -61,7 +61,7 @@ fn only_what_changes_is_listed() {
     assert!(plan(&with(""), &with("# a comment")).nodes.is_empty());
     assert_eq!(
         restarts(&plan(&with(""), &and_nodes("", &[W2]))),
-        ["w2 Add"]
+        ["cp1 Change", "w2 Add"]
     );
     assert_eq!(
         restarts(&plan(&with(""), &with("proxy: {verbosity: 4}"))),

@@ -20,6 +20,9 @@ pub const ROOT_FILES: [&str; 9] = [
     "encryption.yaml",
 ];
 
+/// The one certificate of `ca.crt` that signs. That file has two during a rotation, and the controller manager takes one.
+pub const SIGNING_CA: &str = "signing-ca.crt";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Credential {
     /// Made by kubeloom, under this file name.
@@ -144,10 +147,9 @@ impl Request {
         }
     }
 
-    /// A serving certificate for the host's own name and addresses, and for `more`.
-    pub fn server(name: &'static str, site: &Site, more: impl IntoIterator<Item = String>) -> Self {
-        let own = site.addresses.iter().map(ToString::to_string);
-        let mut sans: Vec<String> = own.chain([site.node_name.clone()]).chain(more).collect();
+    /// A serving certificate for these names and addresses.
+    pub fn server(name: &'static str, names: impl IntoIterator<Item = String>) -> Self {
+        let mut sans = Vec::from_iter(names);
         sans.sort();
         sans.dedup();
         Self {

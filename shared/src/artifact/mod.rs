@@ -8,7 +8,7 @@ pub mod rbac;
 mod service;
 
 pub use command::Arguments;
-pub use credential::{Authority, Client, Credential, ROOT_FILES, Request, Usage};
+pub use credential::{Authority, Client, Credential, ROOT_FILES, Request, SIGNING_CA, Usage};
 pub use download::{ARCHITECTURES, Binary, Download, Program};
 pub use port::{Port, Protocol};
 pub use service::{Service, User, command};
@@ -241,9 +241,10 @@ impl<'a> Artifacts<'a> {
 
     /// Installs one of the static helper scripts, and gives its path.
     pub fn helper(&mut self, name: &str) -> String {
-        let libraries: &[&str] = match name.starts_with("etcd-") {
-            true => &["lib", "etcd-lib"],
-            false => &["lib"],
+        let libraries: &[&str] = match name.split_once('-') {
+            Some(("etcd", _)) => &["lib", "etcd-lib"],
+            Some(("pki", _)) => &["lib", "pki-lib"],
+            _ => &["lib"],
         };
         for library in libraries {
             self.common_file(

@@ -1,7 +1,7 @@
 //! A long-running service: its unit, and the two units that start it when its credentials arrive
 //! and restart it when they change.
 
-use super::{Arguments, Artifacts, Body, CONFIG_DIR, Client, Credential, Handover, Request};
+use super::{Arguments, Artifacts, Body, CONFIG_DIR, Client, Credential, Handover};
 use crate::{
     cluster::{Becomes, Host, Opt, Settings, Spec},
     contract::{Care, Need},
@@ -162,8 +162,7 @@ impl<'s, 'a> Service<'s, 'a> {
     }
 
     /// Writes the kubeconfig of one identity, and gives its path.
-    pub fn kubeconfig(&mut self, client: &Client, identity: Request) -> String {
-        self.out.requests.push(identity);
+    pub fn kubeconfig(&mut self, client: &Client) -> String {
         let files =
             [client.ca_file, client.cert_file, client.key_file].map(|file| self.needs_option(file));
         let kubeconfig = client.kubeconfig(self.out, files);

@@ -9,9 +9,16 @@ pub static COMPONENT: Component = Component {
     options: OPTIONS,
     phase: Phase::Controllers,
     runs_on: |host| host.get(&ENABLE),
+    certificates: |_| vec![identity()],
     check_cluster,
     build,
-    common,
+    common: user_manifests,
+    tables: |cluster| {
+        vec![CommonFile::new(
+            NODES_TABLE,
+            Body::Table(node_rows(cluster)),
+        )]
+    },
     ..Component::EMPTY
 };
 
@@ -75,7 +82,7 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
     }
 }
 
-fn identity() -> Request {
+pub(super) fn identity() -> Request {
     Request::client(CLIENT.name, "kubeloom:addon-manager").in_group("system:masters")
 }
 
@@ -83,7 +90,6 @@ pub(super) fn kubeconfig_for_root(host: Host, out: &mut Artifacts) -> Value {
     let reader = if host.get(&ENABLE) {
         User::Kubernetes
     } else {
-        out.requests.push(identity());
         User::Root
     };
     let files =
@@ -96,11 +102,10 @@ fn build(host: Host, out: &mut Artifacts) {
         format!("{CONFIG_DIR}/addons"),
         format!("{CONFIG_DIR}/nodes.tsv"),
     );
-    let others = super::ALL
+    for file in super::ALL
         .iter()
-        .filter(|component| component.service != NAME);
-    let files = others.flat_map(|component| (component.common)(host.cluster));
-    for file in files.chain(user_manifests(host.cluster)) {
+        .flat_map(|component| (component.common)(host.cluster))
+    {
         if let Some(name) = file.path.strip_prefix("manifests/") {
             out.common_file(format!("{folder}/{name}"), &file.path);
         }
@@ -117,7 +122,7 @@ fn build(host: Host, out: &mut Artifacts) {
     service
         .relate("After", "kube-apiserver.service")
         .writes_to(host.get(&general::DATA_DIR), 0o750);
-    let kubeconfig = service.kubeconfig(&CLIENT, identity());
+    let kubeconfig = service.kubeconfig(&CLIENT);
     service.out.facts.admin_kubeconfig = Some(kubeconfig.clone());
     service.set("RuntimeDirectory", NAME);
     // The service does not wait for these, so that one which is late holds up no other add-on.
@@ -126,11 +131,6 @@ fn build(host: Host, out: &mut Artifacts) {
     let mut words = vec![helper, kubectl, kubeconfig, folder, table];
     words.extend(files.map(|file| service.out.credential(file, User::Kubernetes)));
     service.run_words(words);
-}
-
-fn common(cluster: &Cluster) -> Vec<CommonFile> {
-    let table = CommonFile::new(NODES_TABLE, Body::Table(node_rows(cluster)));
-    [table].into_iter().chain(user_manifests(cluster)).collect()
 }
 
 fn user_manifests(cluster: &Cluster) -> Vec<CommonFile> {

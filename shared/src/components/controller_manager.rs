@@ -1,5 +1,5 @@
 use super::{apiserver, pki, prelude::*};
-use crate::cluster::Opt;
+use crate::{artifact::SIGNING_CA, cluster::Opt};
 
 pub static COMPONENT: Component = Component {
     service: NAME,
@@ -19,6 +19,12 @@ pub static COMPONENT: Component = Component {
     },
     check_cluster: |cluster, report| check_election(cluster, &ENABLE, &LEADER_ELECT, report),
     check_host,
+    certificates: |host| {
+        vec![
+            host.serving("kube-controller-manager-server", Request::loopback_names()),
+            Request::client(NAME, "system:kube-controller-manager"),
+        ]
+    },
     build,
     ..Component::EMPTY
 };
@@ -46,7 +52,7 @@ service_options! {
         .inherits(&apiserver::SERVICE_ACCOUNT_SIGNING_KEY_FILE).flag("service-account-private-key-file").sensitive();
     /// The CA that signs kubelets' renewed certificates.
     SIGNING_CERT_FILE: Option<Credential> = ("controllerManager.signingCertFile", Kind::CREDENTIAL)
-        .of_cluster("the cluster's CA, where control planes hold its key", |cluster| own_ca_file(cluster, "ca.crt"))
+        .of_cluster("the cluster's CA, where control planes hold its key", |cluster| own_ca_file(cluster, SIGNING_CA))
         .flag("cluster-signing-cert-file").cluster_wide().sensitive();
     /// That CA's key.
     SIGNING_KEY_FILE: Option<Credential> = ("controllerManager.signingKeyFile", Kind::CREDENTIAL)
@@ -114,18 +120,10 @@ pub(super) fn check_election(
 }
 
 fn build(host: Host, out: &mut Artifacts) {
-    out.requests.push(Request::server(
-        "kube-controller-manager-server",
-        &out.site,
-        Request::loopback_names(),
-    ));
     let (mut service, program) =
         apiserver::control_plane_service(out, NAME, "Kubernetes controller manager", "exec");
     service.relate("After", "kube-apiserver.service");
-    let kubeconfig = service.kubeconfig(
-        &CLIENT,
-        Request::client(NAME, "system:kube-controller-manager"),
-    );
+    let kubeconfig = service.kubeconfig(&CLIENT);
     let pod_ranges = host.get(&general::CLUSTER_CIDR);
     let mut flags = service.flags(OPTIONS);
     flags

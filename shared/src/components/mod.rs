@@ -5,7 +5,7 @@ pub mod table;
 pub use general::{ClusterExt, HostExt};
 
 use crate::{
-    artifact::{Artifacts, CommonFile, Port, Site},
+    artifact::{Artifacts, CommonFile, Port, Request, Site},
     cluster::{Cluster, Host, Settings, Spec},
     contract::Phase,
     report::Report,
@@ -41,6 +41,7 @@ components! {
     http_proxy,
     firewall,
     tools,
+    renewal,
     pki,
     system,
 }
@@ -66,6 +67,7 @@ pub(crate) fn artifacts_of(
     let mut out = Artifacts::new(host, site);
     for component in components {
         out.phase = component.phase;
+        out.requests.extend((component.certificates)(host));
         (component.build)(host, &mut out);
     }
     out
@@ -94,12 +96,16 @@ pub struct Component {
     pub phase: Phase,
     pub runs_on: fn(Host) -> bool,
     pub ports: fn(Host) -> Vec<Port>,
+    /// Those that kubeloom issues for it, unless the user brings their own.
+    pub certificates: fn(Host) -> Vec<Request>,
     pub check_cluster: fn(&Cluster, &mut Report),
     /// Called for hosts on which it runs. Hosts that are set up alike may be checked only once.
     pub check_host: fn(Host, &mut Report),
     pub build: fn(Host, &mut Artifacts),
-    /// What it adds to `common/` and `manifests/`.
+    /// What it adds to `manifests/`.
     pub common: fn(&Cluster) -> Vec<CommonFile>,
+    /// What it adds to `common/`, which may grow with the hosts.
+    pub tables: fn(&Cluster) -> Vec<CommonFile>,
 }
 
 impl Component {
@@ -111,10 +117,12 @@ impl Component {
         phase: Phase::Node,
         runs_on: |_| true,
         ports: |_| Vec::new(),
+        certificates: |_| Vec::new(),
         check_cluster: |_, _| {},
         check_host: |_, _| {},
         build: |_, _| {},
         common: |_| Vec::new(),
+        tables: |_| Vec::new(),
     };
 }
 

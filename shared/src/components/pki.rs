@@ -15,11 +15,13 @@ pub static COMPONENT: Component = Component {
 };
 
 options! {
-    /// Whether control planes hold the CAs' keys. Kubelets can then renew their own certificates,
+    /// Whether control planes hold the CAs' keys. Hosts then renew their own certificates,
     /// and a lost `secrets/` can be recovered.
     CA_KEYS_ON_CONTROL_PLANES: bool = ("pki.caKeysOnControlPlanes", Kind::Bool).default("true").cluster_wide();
     /// For how many days a new certificate is valid.
     LEAF_DAYS: u16 = ("pki.leafDays", Kind::Integer { min: 1, max: 3650 }).default("365").cluster_wide();
+    /// For how many minutes instead, to see renewal at work.
+    LEAF_MINUTES: Option<u16> = ("pki.leafMinutes", Kind::Integer { min: 3, max: 1440 }).cluster_wide();
     /// For how many days a new CA is valid.
     CA_DAYS: u16 = ("pki.caDays", Kind::Integer { min: 365, max: 36500 }).default("3653").cluster_wide();
 }
@@ -80,20 +82,29 @@ fn check_host(host: Host, report: &mut Report) {
     }
 }
 
+/// Of a new certificate, in seconds.
+pub fn lifetime(cluster: &Cluster) -> u64 {
+    let days = u64::from(cluster.get(&LEAF_DAYS));
+    60 * cluster.get(&LEAF_MINUTES).map_or(days * 24 * 60, u64::from)
+}
+
+/// Those of kubeloom's CAs whose keys this host gets.
+pub(super) fn authorities_held(host: Host) -> Vec<Authority> {
+    let holds_keys = host.get(&apiserver::ENABLE) && host.get(&CA_KEYS_ON_CONTROL_PLANES);
+    let uses_ours = |authority: &Authority| match authority {
+        Authority::Cluster => host.get(&general::CA_FILE).is_issued(),
+        Authority::Etcd => host.get(&etcd::CA_FILE).is_issued(),
+        Authority::FrontProxy => host.get(&apiserver::PROXY_CA_FILE).is_issued(),
+    };
+    let all = Authority::ALL.into_iter();
+    all.filter(|it| holds_keys && uses_ours(it)).collect()
+}
+
 fn build(host: Host, out: &mut Artifacts) {
-    if host.get(&apiserver::ENABLE) && host.get(&CA_KEYS_ON_CONTROL_PLANES) {
-        let uses_ours = |authority: &Authority| match authority {
-            Authority::Cluster => host.get(&general::CA_FILE).is_issued(),
-            Authority::Etcd => host.get(&etcd::CA_FILE).is_issued(),
-            Authority::FrontProxy => host.get(&apiserver::PROXY_CA_FILE).is_issued(),
-        };
-        for authority in Authority::ALL.into_iter().filter(uses_ours) {
-            for extension in ["crt", "key"] {
-                out.credential(
-                    Credential::Issued(format!("{}.{extension}", authority.name())),
-                    User::Root,
-                );
-            }
+    for authority in authorities_held(host) {
+        for extension in ["crt", "key"] {
+            let file = format!("{}.{extension}", authority.name());
+            out.credential(Credential::Issued(file), User::Root);
         }
     }
     let mut certificates: Vec<String> = out

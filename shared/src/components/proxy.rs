@@ -9,6 +9,7 @@ pub static COMPONENT: Component = Component {
     ports,
     check_cluster,
     check_host,
+    certificates: |_| vec![Request::client(NAME, "system:kube-proxy")],
     build,
     ..Component::EMPTY
 };
@@ -109,7 +110,7 @@ fn build(host: Host, out: &mut Artifacts) {
     }
 
     let mut service = Service::new(out, NAME, "Kubernetes Service proxy", "exec", User::Root);
-    let kubeconfig = service.kubeconfig(&CLIENT, Request::client(NAME, "system:kube-proxy"));
+    let kubeconfig = service.kubeconfig(&CLIENT);
     service
         .waits_for("node", &kubeconfig)
         .set("ProtectSystem", "full")

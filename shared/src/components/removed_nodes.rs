@@ -14,7 +14,7 @@ const NAME: &str = "kubeloom-removed-nodes";
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 
 options! {
-    /// Nodes that have left the cluster, by their names in Kubernetes. The API refuses to register them.
+    /// Nodes that have left the cluster, by their names in Kubernetes. The API refuses to register them, or to renew their certificates.
     /// A render adds each node that leaves `nodes`, and takes off one that is back.
     NAMES: Vec<String> = ("removedNodes", Kind::List(&Kind::NAME)).cluster_wide();
 }
@@ -37,23 +37,37 @@ fn common(cluster: &Cluster) -> Vec<CommonFile> {
     for name in names {
         list["data"][name] = "left the description".into();
     }
-    let mut policy = rbac::object(ADMISSION, "ValidatingAdmissionPolicy", NAME);
+    let registering = refusal(NAME, ["", "nodes"], "object.metadata.name in params.data");
+    let asking = refusal(
+        "kubeloom-removed-nodes-requests",
+        ["certificates.k8s.io", "certificatesigningrequests"],
+        "params.data.exists(name, request.userInfo.username == 'system:node:' + name)",
+    );
+    let objects = [list].into_iter().chain(registering).chain(asking);
+    vec![CommonFile::new(
+        "manifests/removed-nodes.yaml",
+        Body::Objects(objects.collect()),
+    )]
+}
+
+/// A policy, and its binding, that refuses to create such an object where `is_removed` holds.
+fn refusal(name: &str, [group, resource]: [&str; 2], is_removed: &str) -> [Value; 2] {
+    let mut policy = rbac::object(ADMISSION, "ValidatingAdmissionPolicy", name);
     policy["spec"] = json!({
         "paramKind": {"apiVersion": "v1", "kind": "ConfigMap"},
         "matchConstraints": {"resourceRules": [
-            {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["nodes"]},
+            {"apiGroups": [group], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": [resource]},
         ]},
         "validations": [{
-            "expression": "!has(params.data) || !(object.metadata.name in params.data)",
+            "expression": format!("!has(params.data) || !({is_removed})"),
             "message": "this node was removed from the cluster. To take it back, list it in the description, update the control planes, and run install.sh --admit on one of them",
         }],
     });
-    let mut binding = rbac::object(ADMISSION, "ValidatingAdmissionPolicyBinding", NAME);
+    let mut binding = rbac::object(ADMISSION, "ValidatingAdmissionPolicyBinding", name);
     binding["spec"] = json!({
-        "policyName": NAME,
+        "policyName": name,
         "paramRef": {"name": NAME, "namespace": "kube-system", "parameterNotFoundAction": "Allow"},
         "validationActions": ["Deny"],
     });
-    let objects = Body::Objects(vec![list, policy, binding]);
-    vec![CommonFile::new("manifests/removed-nodes.yaml", objects)]
+    [policy, binding]
 }

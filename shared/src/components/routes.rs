@@ -9,7 +9,7 @@ pub static COMPONENT: Component = Component {
         is_used(host.cluster) && (host.get(&kubelet::ENABLE) || host.get(&apiserver::ENABLE))
     },
     build,
-    common,
+    tables,
     ..Component::EMPTY
 };
 
@@ -96,7 +96,7 @@ fn build(host: Host, out: &mut Artifacts) {
     out.enabled_unit(unit);
 }
 
-fn common(cluster: &Cluster) -> Vec<CommonFile> {
+fn tables(cluster: &Cluster) -> Vec<CommonFile> {
     if !is_used(cluster) {
         return Vec::new();
     }

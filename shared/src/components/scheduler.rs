@@ -19,6 +19,12 @@ pub static COMPONENT: Component = Component {
     check_cluster: |cluster, report| {
         super::controller_manager::check_election(cluster, &ENABLE, &LEADER_ELECT, report)
     },
+    certificates: |host| {
+        vec![
+            host.serving("kube-scheduler-server", Request::loopback_names()),
+            Request::client(NAME, "system:kube-scheduler"),
+        ]
+    },
     build,
     ..Component::EMPTY
 };
@@ -42,15 +48,10 @@ service_options! {
 }
 
 fn build(_: Host, out: &mut Artifacts) {
-    out.requests.push(Request::server(
-        "kube-scheduler-server",
-        &out.site,
-        Request::loopback_names(),
-    ));
     let (mut service, program) =
         super::apiserver::control_plane_service(out, NAME, "Kubernetes scheduler", "exec");
     service.relate("After", "kube-apiserver.service");
-    let kubeconfig = service.kubeconfig(&CLIENT, Request::client(NAME, "system:kube-scheduler"));
+    let kubeconfig = service.kubeconfig(&CLIENT);
     let config = json!({
         "apiVersion": "kubescheduler.config.k8s.io/v1",
         "kind": "KubeSchedulerConfiguration",

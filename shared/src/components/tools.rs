@@ -6,6 +6,10 @@ pub static COMPONENT: Component = Component {
     title: "Tools",
     options: OPTIONS,
     downloads: &["kubectl", "crictl"],
+    certificates: |host| {
+        let borrows = host.get(&apiserver::ENABLE) && !host.get(&addons::ENABLE);
+        Vec::from_iter(borrows.then(addons::identity))
+    },
     build,
     ..Component::EMPTY
 };

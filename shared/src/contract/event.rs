@@ -102,6 +102,8 @@ pub struct Survey {
     pub joins: bool,
     /// It gets another address.
     pub moves: bool,
+    /// A certificate that it is to replace has expired.
+    pub expired: bool,
     /// See [`Care`](super::Care).
     pub upgrade: bool,
     pub drain: bool,

@@ -33,3 +33,16 @@ pub enum Care {
     /// With another minor release, the node's pods leave first.
     Drain,
 }
+
+/// What lives in a cluster, and goes on with old keys until `--settle` sees to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Holdout {
+    Pods,
+    /// Service accounts' long-lived ones.
+    Tokens,
+    Secrets,
+    /// The CAs by which controllers and aggregated servers admit clients.
+    Trust,
+}

@@ -118,6 +118,8 @@ codes! {
     UpstreamDns = "upstream-dns": "The cluster's DNS gets no answer for outside names.",
     DiskFull = "disk-full": "A file system that the node needs has less than a twentieth left.",
     CertificateExpired = "certificate-expired": "A certificate on the host has expired.",
+    CertificateExpiring = "certificate-expiring": "A certificate on the host ends soon, and nothing has renewed it.",
+    RotationUnfinished = "rotation-unfinished": "`kubeloom secrets rotate` has begun to replace keys, and the old ones are still trusted.",
     EtcdMemberLost = "etcd-member-lost": "A member of etcd is down or has lost its data, or no host has the cluster's data.",
     EtcdAlarm = "etcd-alarm": "etcd is at its quota, or has found corrupt data, and refuses requests.",
     ImagePull = "image-pull": "A pod's image cannot be pulled.",

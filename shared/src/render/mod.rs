@@ -40,7 +40,8 @@ impl File {
 pub fn component_files(cluster: &Cluster) -> impl Iterator<Item = File> {
     let files = components::ALL
         .iter()
-        .flat_map(|component| (component.common)(cluster));
+        .flat_map(|component| [component.common, component.tables])
+        .flat_map(|files| files(cluster));
     files.map(|file| File::new(file.path, file.body.write()))
 }
 

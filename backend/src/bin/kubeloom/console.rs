@@ -6,13 +6,14 @@ use crate::terminal::{
 use console::Term;
 use indicatif::{HumanBytes, HumanDuration, MultiProgress, ProgressBar};
 use lifecycle::{
-    pki,
+    pki::{self, Root},
     plan::{NodeChange, Stage, procedure::Action},
 };
 use operations::{
     operator::{Operator, Problem, Progress, Question},
     render::now,
 };
+use shared::value::joined;
 use std::{
     collections::{BTreeMap, BTreeSet},
     env,
@@ -131,6 +132,7 @@ fn plan(nodes: &[NodeChange], stages: &[Stage]) -> String {
 fn doing(action: Action) -> String {
     match action {
         Action::InstallPhase(phase) => return format!("installing the {phase} phase"),
+        Action::Settle(holdout) => return format!("seeing to the {holdout}"),
         Action::Found | Action::Install | Action::InstallForRestore => "installing",
         Action::Stage => "fetching",
         Action::Snapshot => "saving a snapshot",
@@ -140,6 +142,8 @@ fn doing(action: Action) -> String {
         Action::Remove => "leaving the cluster",
         Action::Purge => "uninstalling",
         Action::Admit => "being admitted",
+        Action::Heal => "replacing expired certificates",
+        Action::Defragment => "defragmenting",
     }
     .to_owned()
 }
@@ -194,6 +198,10 @@ impl Screen {
                 count(nodes, "node"),
                 HumanBytes(bytes)
             )),
+            Progress::Rotated { keys, kubectl } => drop(terminal::print(format_args!(
+                "\nReplaced {}. Back up secrets/ and commit cluster.lock now. The old keys are in secrets/replaced/ca/, for snapshots from before.\nTo use the cluster:\n  {kubectl}\n",
+                joined(keys, ", ")
+            ))),
             Progress::Done { changed: 0, kubectl } => drop(terminal::print(format_args!("To use the cluster:\n  {kubectl}\n"))),
             Progress::Done { changed, kubectl } => drop(terminal::print(format_args!("\nChanged {}. To use the cluster:\n  {kubectl}\n", count(changed, "host")))),
         }
@@ -228,6 +236,20 @@ impl Operator for Console {
                 )
             }
             Question::GoOn => (consent.goes_on, "--yes", "Go on? [y/N] ".to_owned(), None),
+            Question::Rotate(keys) => {
+                let mut prompt = format!(
+                    "This replaces {}, and restarts the services that use them three times, host by host.",
+                    joined(keys, ", ")
+                );
+                if keys.contains(&Root::Ca) || keys.contains(&Root::ServiceAccount) {
+                    prompt += " Pods that have a service account's token are restarted too, within their disruption budgets.";
+                }
+                if keys.contains(&Root::Ca) {
+                    prompt += " Every kubeconfig but the bundle's own stops working.";
+                }
+                terminal::say(prompt);
+                (consent.goes_on, "--yes", "Go on? [y/N] ".to_owned(), None)
+            }
             Question::Remove(nodes) => {
                 let prompt = format!(
                     "This deletes all data and keys on {}. Type `remove` to agree: ",

@@ -222,6 +222,7 @@ pub fn describe(node: &NodeChange) -> String {
             text += &format!("    {label}: {}\n", shown.join(", "));
         }
     }
+    text.extend(node.keys.map(|keys| format!("    {keys}\n")));
     for path in node.files.iter().filter(|_| node.action == Kind::Change) {
         text += &format!("    {path}\n");
         for line in node

@@ -23,8 +23,10 @@ pub static COMPONENT: Component = Component {
     },
     check_cluster: checks::cluster,
     check_host: checks::host,
+    certificates,
     build,
     common,
+    ..Component::EMPTY
 };
 
 pub const NAME: &str = "kube-apiserver";
@@ -72,14 +74,17 @@ pub(super) fn control_plane_service<'s, 'a>(
     (service, program)
 }
 
-fn build(host: Host, out: &mut Artifacts) {
-    out.requests.extend([
-        Request::server("apiserver", &out.site, public_names(host)),
+fn certificates(host: Host) -> Vec<Request> {
+    vec![
+        host.serving("apiserver", public_names(host)),
         Request::client("apiserver-kubelet-client", KUBELET_CLIENT),
         Request::client("apiserver-etcd-client", "kube-apiserver-etcd-client")
             .signed_by(Authority::Etcd),
         Request::client(FRONT_PROXY_CLIENT, FRONT_PROXY_CLIENT).signed_by(Authority::FrontProxy),
-    ]);
+    ]
+}
+
+fn build(host: Host, out: &mut Artifacts) {
     out.facts.local_api_endpoint = Some(url(host).to_string());
     let (mut service, program) =
         control_plane_service(out, NAME, "Kubernetes API server", "notify");

@@ -16,6 +16,7 @@ pub static COMPONENT: Component = Component {
         vec![port.clone(), port.over(Protocol::Udp)]
     },
     check_cluster,
+    certificates: |_| vec![Request::client(NAME, USER)],
     build,
     common: manifests::all,
     ..Component::EMPTY
@@ -232,7 +233,7 @@ fn build(host: Host, out: &mut Artifacts) {
         "exec",
         User::Network,
     );
-    let kubeconfig = service.kubeconfig(&CLIENT, Request::client(NAME, USER));
+    let kubeconfig = service.kubeconfig(&CLIENT);
     let resolvers = kubelet::upstream_resolvers(host, &mut service);
     let api = format!("    kubeconfig {kubeconfig} {}\n", Client::CONTEXT);
     let corefile = corefile(

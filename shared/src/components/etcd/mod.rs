@@ -16,6 +16,7 @@ pub static COMPONENT: Component = Component {
     ports,
     check_cluster,
     check_host,
+    certificates,
     build,
     ..Component::EMPTY
 };
@@ -270,22 +271,21 @@ fn admin_files(out: &mut Artifacts) -> [String; 3] {
         .map(|file| out.credential(out.host.get(file), User::Root))
 }
 
-fn build(host: Host, out: &mut Artifacts) {
+fn certificates(host: Host) -> Vec<Request> {
     // etcd's gateway dials its own server with the serving certificate, so that is a client's too.
     let member = |name, more: Vec<String>| Request {
         usage: Usage::Peer,
-        ..Request::server(name, &out.site, more).signed_by(Authority::Etcd)
+        ..host.serving(name, more).signed_by(Authority::Etcd)
     };
-    out.requests.extend([
-        member(
-            "etcd-server",
-            Request::loopback_names()
-                .chain([LOCAL_NAME.to_owned()])
-                .collect(),
-        ),
+    let local = Request::loopback_names().chain([LOCAL_NAME.to_owned()]);
+    vec![
+        member("etcd-server", local.collect()),
         member("etcd-peer", Vec::new()),
         Request::client("etcd-client", "etcd-client").signed_by(Authority::Etcd),
-    ]);
+    ]
+}
+
+fn build(host: Host, out: &mut Artifacts) {
     let [program, etcdctl, etcdutl] = ["etcd", "etcdctl", "etcdutl"].map(|name| binary(out, name));
     out.optional_binaries.insert(etcdutl);
     let [ca, cert, key] = admin_files(out);

@@ -14,6 +14,7 @@ pub static COMPONENT: Component = Component {
     ports,
     check_cluster: checks::cluster,
     check_host: checks::host,
+    certificates: |_| vec![Request::client(NAME, USER)],
     build,
     common,
     ..Component::EMPTY
@@ -137,7 +138,7 @@ fn build(host: Host, out: &mut Artifacts) {
     system::leave_interfaces_alone(out, &["flannel*", "cni0"]);
 
     let mut service = Service::new(out, NAME, "flannel, the pod network", "notify", User::Root);
-    let kubeconfig = service.kubeconfig(&CLIENT, Request::client(NAME, USER));
+    let kubeconfig = service.kubeconfig(&CLIENT);
     service
         .environment("NODE_NAME", host.node_name())
         .waits_for("pod-cidr", &kubeconfig)

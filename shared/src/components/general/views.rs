@@ -2,7 +2,7 @@
 
 use super::{APISERVER_ADDRESS, CLUSTER_CIDR, KUBERNETES_VERSION, NAME, SERVICE_CIDR, mask_option};
 use crate::{
-    artifact::Port,
+    artifact::{Port, Request},
     cluster::{Cluster, Host, Settings},
     components::{
         Component, apiserver, etcd, haproxy, kubelet, {self},
@@ -110,6 +110,18 @@ pub impl Host<'_> {
             .iter()
             .copied()
             .filter(move |component| (component.runs_on)(self))
+    }
+
+    /// A serving certificate for the host's own name and addresses, and for `more`.
+    fn serving(self, name: &'static str, more: impl IntoIterator<Item = String>) -> Request {
+        let own = self.node.addresses.iter().map(ToString::to_string);
+        Request::server(name, own.chain([self.node_name()]).chain(more))
+    }
+
+    fn certificates(self) -> Vec<Request> {
+        self.components()
+            .flat_map(|component| (component.certificates)(self))
+            .collect()
     }
 
     fn ports(self) -> Vec<Port> {

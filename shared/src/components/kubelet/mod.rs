@@ -32,6 +32,13 @@ pub static COMPONENT: Component = Component {
             ),
         ]
     },
+    certificates: |host| {
+        let more = host.get(&NODE_IP);
+        vec![
+            host.serving("kubelet-server", more.iter().map(ToString::to_string)),
+            identity(host),
+        ]
+    },
     check_host: checks::host,
     build,
     common,
@@ -42,6 +49,10 @@ const NAME: &str = "kubelet";
 pub(super) const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 const MANIFEST_DIR: &str = "/etc/kubernetes/manifests";
 const UPSTREAM_RESOLVERS: &str = "/run/kubernetes/resolv.conf";
+
+pub(super) fn identity(host: Host) -> Request {
+    Request::client(NAME, format!("system:node:{}", host.node_name())).in_group("system:nodes")
+}
 
 pub fn uses_containerd(host: Host) -> bool {
     host.get(&RUNTIME_ENDPOINT).strip_prefix("unix://") == Some(containerd::SOCKET)
@@ -136,11 +147,6 @@ fn build(host: Host, out: &mut Artifacts) {
         host.get(&ROOT_DIR),
     );
     let program = out.binary(NAME, Download::kubernetes(NAME, &version));
-    out.requests.push(Request::server(
-        "kubelet-server",
-        &out.site,
-        host.get(&NODE_IP).iter().map(ToString::to_string),
-    ));
     out.fix("nodeName", &name);
     out.facts.node_name = Some(name.clone());
     out.facts.kubelet_dir = Some(root.clone());
@@ -182,8 +188,7 @@ fn build(host: Host, out: &mut Artifacts) {
             ),
         );
     }
-    let identity = Request::client(NAME, format!("system:node:{name}")).in_group("system:nodes");
-    let kubeconfig = service.kubeconfig(&CLIENT, identity);
+    let kubeconfig = service.kubeconfig(&CLIENT);
     let config = config(host, &mut service);
     let settings = host::Effective {
         config: &config,

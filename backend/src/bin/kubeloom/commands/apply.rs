@@ -1,4 +1,5 @@
 use super::hosts::{Access, Install};
+use lifecycle::pki::Root;
 use operations::{
     apply::{
         Request, {self},
@@ -27,8 +28,8 @@ pub struct Options {
     #[arg(long)]
     force: bool,
     /// Replace this authority on the hosts, as after `secrets adopt`
-    #[arg(long, value_name = "NAME", value_parser = ["ca", "etcd-ca", "front-proxy-ca", "service-account", "encryption"])]
-    replace_authority: Vec<String>,
+    #[arg(long, value_name = "NAME", value_parser = super::rotate::root())]
+    replace_authority: Vec<Root>,
     #[command(flatten)]
     install: Install,
     #[command(flatten)]
@@ -45,7 +46,7 @@ pub fn run(options: Options) -> Outcome {
     for name in options.replace_authority {
         install
             .arguments
-            .extend(["--replace-authority".to_owned(), name]);
+            .extend(["--replace-authority".to_owned(), name.to_string()]);
     }
     let request = Request {
         place: options.access.place(&options.dir),
@@ -56,6 +57,9 @@ pub fn run(options: Options) -> Outcome {
     };
     apply::apply(
         &request,
-        &options.access.console(options.yes, options.allow_removal),
+        &options
+            .access
+            .reach
+            .console(options.yes, options.allow_removal),
     )
 }

@@ -96,7 +96,12 @@ pub fn backup(
             .collect::<Outcome<_>>()?;
         Encryptor::with_recipients(keys.iter().map(AsRef::as_ref)).at(output)?
     };
-    let bytes = backup::backup(&place, output, encryptor, &access.console(false, false))?;
+    let bytes = backup::backup(
+        &place,
+        output,
+        encryptor,
+        &access.reach.console(false, false),
+    )?;
     terminal::say(format_args!(
         "{} holds the description, the keys and {} of data. Keep it away from these hosts.",
         output.display(),
@@ -133,6 +138,6 @@ pub fn restore(options: &RestoreOptions) -> Outcome {
         &backup,
         &access.place(&options.output),
         &options.install.options(),
-        &access.console(options.yes, false),
+        &access.reach.console(options.yes, false),
     )
 }

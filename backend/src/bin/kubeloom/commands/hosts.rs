@@ -9,6 +9,12 @@ pub struct Access {
     /// The folder of the keys, if not the bundle's secrets/
     #[arg(long, value_name = "DIR")]
     secrets: Option<PathBuf>,
+    #[command(flatten)]
+    pub reach: Reach,
+}
+
+#[derive(clap::Args)]
+pub struct Reach {
     /// Trust the SSH keys of hosts that are not known yet. A key that has changed is never trusted
     #[arg(long)]
     accept_new_host_keys: bool,
@@ -24,7 +30,9 @@ impl Access {
             secrets: self.secrets.clone(),
         }
     }
+}
 
+impl Reach {
     pub fn console(&self, goes_on: bool, removes: bool) -> Console {
         let consent = Consent {
             goes_on,

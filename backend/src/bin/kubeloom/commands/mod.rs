@@ -9,6 +9,7 @@ mod import;
 mod plan;
 mod render;
 mod reset;
+mod rotate;
 mod secrets;
 mod status;
 

@@ -31,6 +31,6 @@ pub fn run(
         &access.place(&dir),
         &nodes,
         &options,
-        &access.console(yes, yes),
+        &access.reach.console(yes, yes),
     )
 }

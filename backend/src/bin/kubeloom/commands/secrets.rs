@@ -1,8 +1,10 @@
+use super::rotate;
 use crate::terminal::{
     count, say, {self},
 };
 use lifecycle::{
-    bundle::{Contents, Described},
+    bundle::Contents,
+    lock::Round,
     pki::{
         DAY, Issuer, {self},
     },
@@ -16,12 +18,12 @@ use operations::{
     store::{
         Stored, {self},
     },
+    target::Place,
 };
 use serde_json::{Value, json};
 use shared::{
     cluster::{Cluster, Settings},
-    components::{general::SECRETS_PATH, pki::LEAF_DAYS},
-    description,
+    components::{general::SECRETS_PATH, pki::lifetime},
 };
 use std::{
     collections::BTreeMap,
@@ -52,6 +54,10 @@ enum Command {
     },
     /// Reissue every certificate, with a new key, under the same CAs
     Renew { dir: PathBuf },
+    /// Replace the CAs, the service-account key and the encryption key of a running cluster
+    Rotate(rotate::Options),
+    /// Take back the encryption keys that rotations replaced, to restore a snapshot from before
+    OldKeys { dir: PathBuf },
     /// Rebuild a lost secrets/ from a control plane's files
     Recover {
         dir: PathBuf,
@@ -96,6 +102,10 @@ pub fn run(options: &Options) -> Outcome {
         fs::metadata(dir).at(dir)?;
         Stored::claim(dir, options.secrets.as_deref())
     };
+    let place = |dir: &Path| Place {
+        folder: dir.to_owned(),
+        secrets: options.secrets.clone(),
+    };
     match &options.command {
         Command::List {
             dir,
@@ -111,6 +121,8 @@ pub fn run(options: &Options) -> Outcome {
             );
             Ok(())
         }
+        Command::Rotate(rotation) => rotate::run(rotation, place(&rotation.dir)),
+        Command::OldKeys { dir } => rotate::old_keys(&place(dir)),
         Command::Recover { dir, from } => recover(claim(dir)?, from),
         Command::Kubeconfig {
             dir,
@@ -126,6 +138,7 @@ pub fn run(options: &Options) -> Outcome {
             for (name, request) in pki::signing_requests(
                 &stored.contents.secrets,
                 stored.contents.earlier.authorities(),
+                is_for_rotation(&stored)?,
             )? {
                 store::write_private(&output.join(&name), &request)?;
                 terminal::print(format_args!("{}\n", output.join(name).display()))?;
@@ -152,29 +165,21 @@ fn issuer(stored: &Stored) -> Outcome<Issuer<'_>> {
     )?)
 }
 
-/// Writes what was last rendered again. Edits to cluster.yaml since then are kept, and not applied.
+/// Whether it is a rotation's new CAs that an organisation's is to sign.
+fn is_for_rotation(stored: &Stored) -> Outcome<bool> {
+    let lock = stored.contents.earlier.lock.as_ref();
+    match lock.and_then(|lock| lock.rotation.as_ref()) {
+        Some(rotation) if rotation.round != Round::Unsigned => Err(Failure::Refused(
+            "a rotation is under way. Finish it first.".to_owned(),
+        )),
+        rotation => Ok(rotation.is_some()),
+    }
+}
+
 fn rewrite(stored: &Stored, renews: bool) -> Outcome {
-    refuse_errors(stored)?;
-    let issuer = if renews {
-        issuer(stored)?.renewing()
-    } else {
-        issuer(stored)?
-    };
-    let cluster = rendered(stored)?;
-    let normal = || description::pinned(cluster);
-    let text = &stored.contents.description.clone().unwrap_or_else(normal);
-    let unchanged = Described {
-        source: text,
-        pinned: text,
-    };
-    save::write(
-        stored,
-        cluster,
-        unchanged,
-        &stored.contents.earlier,
-        Some(&issuer),
-    )?;
-    let wanted = now() + u64::from(rendered(stored)?.get(&LEAF_DAYS)) * DAY;
+    verify(stored)?;
+    save::again(stored, renews)?;
+    let wanted = now() + lifetime(rendered(stored)?);
     let expiries = pki::expiries(&stored.contents.secrets).unwrap_or_default();
     for ca in expiries
         .iter()
@@ -189,33 +194,7 @@ fn rewrite(stored: &Stored, renews: bool) -> Outcome {
     Ok(())
 }
 
-/// A value that cannot be read would be rendered as its default.
-fn refuse_errors(stored: &Stored) -> Outcome {
-    let errors = &stored.contents.earlier.errors;
-    for error in errors.iter().take(10) {
-        say(format_args!(
-            "error[{}]: {}: {}. {}",
-            error.code.as_str(),
-            error.path,
-            error.message,
-            error.help
-        ));
-    }
-    if errors.is_empty() {
-        return Ok(());
-    }
-    let keys = if stored.has_keys() {
-        ""
-    } else {
-        " --no-secrets"
-    };
-    Err(Failure::Refused(format!(
-        "this would render the bundle's description again, and that has errors. Mend its cluster.yaml, run `kubeloom render {0} -o {0}{keys}`, and then this again.",
-        stored.path.display()
-    )))
-}
-
-const LONGER_CA: &str = "Have it signed for longer, with `kubeloom secrets request` and `adopt`.";
+const LONGER_CA: &str = "Replace it with `kubeloom secrets rotate`, or have it signed for longer with `request` and `adopt`.";
 
 fn is_authority(expiry: &pki::Expiry) -> bool {
     expiry.path.starts_with("ca/")
@@ -343,6 +322,10 @@ fn recover(mut stored: Stored, from: &Path) -> Outcome {
         )));
     }
     stored.contents.secrets.extend(roots);
+    // A host has only one half of a rotation's keys, so that begins anew.
+    if let Some(lock) = &mut stored.contents.earlier.lock {
+        lock.rotation = None;
+    }
     // On a host, the user's own files are under user/<owner>/.
     for (path, contents) in files.iter().filter(|(path, _)| path.starts_with("user/")) {
         let name = path.rsplit('/').next().unwrap_or(path);
@@ -360,6 +343,7 @@ fn recover(mut stored: Stored, from: &Path) -> Outcome {
 }
 
 fn adopt(mut stored: Stored, certificates: &[PathBuf]) -> Outcome {
+    let is_next = is_for_rotation(&stored)?;
     let lock = stored
         .contents
         .earlier
@@ -369,13 +353,21 @@ fn adopt(mut stored: Stored, certificates: &[PathBuf]) -> Outcome {
     let mut options = String::new();
     for path in certificates {
         let pem = String::from_utf8_lossy(&fs::read(path).at(path)?).into_owned();
-        let authority = pki::adopt(&mut stored.contents.secrets, &mut lock.authorities, &pem)
-            .map_err(|cause| Failure::Refused(format!("{}: {cause}", path.display())))?;
-        options += &format!(" --replace-authority {}", authority.name());
+        let authority = pki::adopt(
+            &mut stored.contents.secrets,
+            &mut lock.authorities,
+            is_next,
+            &pem,
+        )
+        .map_err(|cause| Failure::Refused(format!("{}: {cause}", path.display())))?;
+        options += &format!(" --replace-authority {authority}");
     }
     rewrite(&stored, false)?;
-    say(format_args!(
-        "Adopted. On hosts that are already installed, run install.sh with:{options}"
-    ));
+    say(match is_next {
+        true => "Adopted. Go on with `kubeloom secrets rotate`.".to_owned(),
+        false => {
+            format!("Adopted. On hosts that are already installed, run install.sh with:{options}")
+        }
+    });
     Ok(())
 }

@@ -14,6 +14,7 @@ use lifecycle::pki;
 use operations::{
     doctor,
     failure::{Failure, Outcome},
+    render::now,
     status::{
         NodeStatus, Status, {self},
     },
@@ -39,7 +40,7 @@ pub struct DoctorOptions {
 fn quiet(access: &Access) -> Console {
     Console {
         is_quiet: true,
-        ..access.console(false, false)
+        ..access.reach.console(false, false)
     }
 }
 
@@ -60,7 +61,7 @@ pub fn doctor(
 }
 
 fn show(status: &Status, access: &Access) -> Outcome {
-    if access.json {
+    if access.reach.json {
         terminal::print_json(status)?;
     } else {
         terminal::print(screen(status))?;
@@ -121,9 +122,14 @@ fn screen(
             HumanBytes(etcd.bytes)
         );
     }
-    text.extend(
-        next_expiry.map(|time| format!("\nThe next certificate expires on {}.", pki::date(time))),
-    );
+    text.extend(next_expiry.map(|time| {
+        let days = usize::try_from(time.saturating_sub(now()) / pki::DAY).unwrap_or_default();
+        format!(
+            "\nThe next certificate expires on {}, in {}.",
+            pki::date(time),
+            count(days, "day")
+        )
+    }));
     text += if problems.is_empty() {
         "\nNo problems.\n"
     } else {
