@@ -127,6 +127,10 @@ restart_etcd_in_turn() (
   read -rt 200 -u "$lock" _ || [[ $(etcd_control "$endpoints" alarm list 2>/dev/null) == *NOSPACE* ]] ||
     fail "etcd was not restarted, because another member is still restarting. Run this again."
   refuse_unless_spared
+  # An API server without its member holds requests up. One that is to restart anyway first hands its clients over.
+  if contains kube-apiserver.service "${PENDING[@]}" && in_phase kube-apiserver.service && is_running kube-apiserver.service; then
+    systemctl stop kube-apiserver.service
+  fi
   systemctl stop etcd.service
   systemctl --no-block start etcd.service
   # With something to go back to, the wait for health does that.

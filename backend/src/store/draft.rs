@@ -2,7 +2,7 @@
 
 use super::{Stored, folder::FolderDraft, is_zip, swap, zip_file::ZipDraft};
 use crate::{
-    event::{Event, tell},
+    event::tell_set_aside,
     failure::{Failure, Outcome},
 };
 use lifecycle::bundle::Described;
@@ -101,9 +101,7 @@ impl Draft {
         if !are_keys_same || !staging.is_empty()? {
             staging.commit(keys)?;
         }
-        tell(Event::SetAside(&Vec::from_iter(
-            set_aside.into_iter().map(Into::into),
-        )));
+        tell_set_aside(&Vec::from_iter(set_aside.into_iter().map(Into::into)));
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use super::{
     lock::FolderLock,
 };
 use crate::{
-    event::{Event, tell},
+    event::{Event, tell, tell_set_aside},
     failure::{At, Failure, Outcome},
 };
 use lifecycle::bundle::{
@@ -195,7 +195,7 @@ impl<'a> Swap<'a> {
         sync_all(self.root)?;
         fs::remove_file(self.staging.join(journal_name)).at(self.staging)?;
         fs::remove_dir_all(self.staging).at(self.staging)?;
-        tell(Event::SetAside(&self.set_aside));
+        tell_set_aside(&self.set_aside);
         Ok(())
     }
 

@@ -188,3 +188,58 @@ fn a_bundle_with_a_secret_in_its_description_opens_and_can_be_rid_of_it() {
         ["secrets/nodes/cp1/user/db.yaml", "secrets/user/db.yaml"]
     );
 }
+
+#[test]
+fn a_rotation_keeps_the_old_keys_for_snapshots_from_before() {
+    let desk = Desk::rendered();
+    let old = desk.read("out/secrets/ca/encryption.yaml");
+    let rotate = "secrets rotate out --by-hand";
+    desk.run("secrets old-keys out")
+        .ends(1, "no encryption key");
+    desk.run(&format!("{rotate} --only encryption"))
+        .ends(0, "Round 1");
+    desk.run(&format!("{rotate} --only ca"))
+        .ends(1, "is under way");
+    desk.run(&format!("{rotate} --done 1"))
+        .ends(0, "--settle secrets");
+    desk.run(&format!("{rotate} --done 2"))
+        .ends(0, "Keep them as long as the snapshots");
+    desk.run(&format!("{rotate} --done 3"))
+        .ends(0, "The rotation is over");
+    assert_eq!(desk.read("out/secrets/replaced/ca/encryption.yaml"), old);
+
+    let on_host = || desk.read("out/secrets/nodes/cp1/encryption.yaml");
+    assert!(!on_host().contains("key1"));
+    desk.run("secrets old-keys out").succeeds();
+    assert!(on_host().find("key-").unwrap() < on_host().find("key1").unwrap());
+}
+
+#[test]
+fn a_backup_opens_with_its_key_however_that_was_saved() {
+    use age::secrecy::ExposeSecret;
+    let (desk, key) = (Desk::rendered(), age::pq::Identity::generate());
+    let mut archive = tar::Builder::new(Vec::new());
+    for (file, name) in [
+        ("cluster.lock", "cluster.lock"),
+        ("cluster.yaml", "snapshot.db"),
+    ] {
+        archive
+            .append_path_with_name(desk.path("out").join(file), name)
+            .unwrap();
+    }
+    desk.write(
+        "backup.age",
+        age::encrypt(&key.to_public(), &archive.into_inner().unwrap()).unwrap(),
+    );
+
+    let text = format!(
+        "\u{feff}# a comment\r\n{}\r\n",
+        key.to_string().expose_secret()
+    );
+    let wide = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    for bytes in [text.into_bytes(), wide] {
+        desk.write("key.txt", bytes);
+        desk.run("restore backup.age -o new --identity key.txt")
+            .ends(1, "This backup of");
+    }
+}

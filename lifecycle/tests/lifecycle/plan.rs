@@ -76,12 +76,18 @@ fn only_what_changes_is_listed() {
     assert_eq!(
         san.nodes[0].files,
         [
+            "/etc/kubernetes/certificates.tsv",
             "/etc/kubernetes/pki/apiserver.crt",
             "/etc/kubernetes/pki/apiserver.key"
         ]
     );
     assert_eq!(san.nodes[0].certificates, ["apiserver.crt"]);
-    assert!(san.nodes[0].diffs.is_empty());
+    assert!(
+        san.nodes[0]
+            .diffs
+            .iter()
+            .all(|diff| !diff.path.contains("/pki/"))
+    );
 }
 
 #[test]

@@ -199,7 +199,7 @@ impl Screen {
                 HumanBytes(bytes)
             )),
             Progress::Rotated { keys, kubectl } => drop(terminal::print(format_args!(
-                "\nReplaced {}. Back up secrets/ and commit cluster.lock now. The old keys are in secrets/replaced/ca/, for snapshots from before.\nTo use the cluster:\n  {kubectl}\n",
+                "\nReplaced {}. Back up secrets/ and commit cluster.lock now.\nTo use the cluster:\n  {kubectl}\n",
                 joined(keys, ", ")
             ))),
             Progress::Done { changed: 0, kubectl } => drop(terminal::print(format_args!("To use the cluster:\n  {kubectl}\n"))),

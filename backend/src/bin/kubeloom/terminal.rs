@@ -172,6 +172,10 @@ pub fn show_event(event: Event) {
             PROGRESS.set_length(hosts as u64);
             PROGRESS.set_position(done as u64);
         }
+        Event::Retired(folder) => say(format_args!(
+            "The keys that were replaced are in {}. Keep them as long as the snapshots from before.",
+            folder.display()
+        )),
         Event::SetAside([]) => {}
         Event::SetAside(paths) => {
             say(format_args!(

@@ -10,7 +10,7 @@ use operations::{
     },
     failure::{At, Failure, Outcome},
 };
-use std::{fs, io, path::PathBuf};
+use std::{fs, path::PathBuf};
 
 const VARIABLE: &str = "KUBELOOM_PASSPHRASE";
 
@@ -118,10 +118,10 @@ pub fn restore(options: &RestoreOptions) -> Outcome {
             Ok(vec![Box::new(identity) as Box<dyn Identity>])
         }
         Some(path) => {
-            let file = fs::File::open(path)
-                .map(io::BufReader::new)
-                .and_then(IdentityFile::from_buffer)
+            let text = shared::text::decode(&fs::read(path).at(path)?)
+                .map_err(|problem| problem.message)
                 .at(path)?;
+            let file = IdentityFile::from_buffer(text.as_bytes()).at(path)?;
             Ok(file
                 .into_identities()
                 .at(path)?
