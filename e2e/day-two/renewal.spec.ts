@@ -198,7 +198,8 @@ test(
         expect(expired.map((code) => code.split(' on ')[1])).toEqual(['e1', 'e2', 'e3', 'w1']);
       });
       await logs(w1, 'kube-renew', "has expired. Run 'kubeloom apply'");
-      expectDone(await typed(lab, APPLY), 'Replace the certificates that have expired');
+      // A busy machine needs longer for all hosts than such certificates last.
+      expect(await apply(lab, { nodes })).toContain('Replace the certificates that have expired');
       await expectWorkload(lab, w1);
     });
   },
