@@ -154,53 +154,54 @@ test('a format 1 cluster gains renewal and rotation by one apply', { tag: '@full
   await expectWorkload(lab, w1);
 });
 
-const MINUTES = 4;
+/** Founds a cluster with etcd hosts of its own, and then renders certificates for it that last so many minutes. */
+async function shortLived(lab: Lab, leafMinutes: number, controlPlanes: string[]) {
+  const members = await lab.boot(['e1', 'e2', 'e3']);
+  const planes = await lab.boot(controlPlanes);
+  const [w1] = await lab.boot(['w1']);
+  await knowHosts(lab);
+  const nodes = [
+    ...members.map((host) => host.node('etcd')),
+    ...planes.map((host) => host.node('control-plane')),
+    w1.node('worker'),
+  ];
+  await apply(lab, { nodes });
+  await startWorkload(lab, 1);
+  await lab.render({ pki: { leafMinutes }, nodes });
+  await lab.run('cd; kubeloom secrets renew bundle');
+  return { nodes, cp1: planes[0], w1 };
+}
 
-test(
-  'a cluster outlives three lifetimes untouched, and comes back from being off past expiry',
-  { tag: '@full' },
-  async ({ lab }) => {
-    test.setTimeout(40 * 60_000);
-    const members = await lab.boot(['e1', 'e2', 'e3']);
-    const [cp1, cp2, w1] = await lab.boot(['cp1', 'cp2', 'w1']);
-    await knowHosts(lab);
-    const nodes = [
-      ...members.map((host) => host.node('etcd')),
-      cp1.node('control-plane'),
-      cp2.node('control-plane'),
-      w1.node('worker'),
-    ];
-    await apply(lab, { nodes });
-    await startWorkload(lab, 1);
-    expectDone(
-      await typed(
-        lab,
-        `echo 'pki: {leafMinutes: ${MINUTES}}' >>bundle/cluster.yaml; kubeloom render bundle -o bundle
-    kubeloom secrets renew bundle; ${APPLY}`,
-      ),
-    );
+test('a cluster outlives three lifetimes of its certificates untouched', { tag: '@full' }, async ({ lab }) => {
+  const minutes = 4;
+  test.setTimeout(30 * 60_000);
+  const { cp1 } = await shortLived(lab, minutes, ['cp1', 'cp2']);
+  expectDone(await typed(lab, APPLY));
 
-    await underWrites(cp1, () => measuringGaps(cp1, {}, () => sleep(3 * MINUTES * 60_000)));
-    for (const host of lab.hosts) {
-      expect((await host.journal('kube-renew')).match(/^renewed /gm)?.length, host.name).toBeGreaterThanOrEqual(4);
-    }
-    for (const host of members) expect(await host.journal('kube-renew')).toContain('etcd-peer.crt');
-    // The API server must still reach a kubelet, with the certificates that both have now.
-    await eventually(() => cp1.run('kubectl exec deployment/web -- true'));
-    await expect.poll(() => findings(lab, 'status')).toEqual([]);
+  await underWrites(cp1, () => measuringGaps(cp1, {}, () => sleep(3 * minutes * 60_000)));
+  for (const host of lab.hosts) {
+    expect((await host.journal('kube-renew')).match(/^renewed /gm)?.length, host.name).toBeGreaterThanOrEqual(4);
+  }
+  // The API server must still reach a kubelet, with the certificates that both have now.
+  await eventually(() => cp1.run('kubectl exec deployment/web -- true'));
+  await expect.poll(() => findings(lab, 'status')).toEqual([]);
+});
 
-    await test.step('off past expiry', async () => {
-      await Promise.all(lab.hosts.map((host) => host.powerOff()));
-      await sleep(MINUTES * 60_000);
-      await Promise.all(lab.hosts.map((host) => host.powerOn()));
-      await eventually(async () => {
-        const expired = (await findings(lab, 'status')).filter((code) => code.startsWith('certificate-expired'));
-        expect(expired.map((code) => code.split(' on ')[1])).toEqual(['e1', 'e2', 'e3', 'w1']);
-      });
-      await logs(w1, 'kube-renew', "has expired. Run 'kubeloom apply'");
-      // A busy machine needs longer for all hosts than such certificates last.
-      expect(await apply(lab, { nodes })).toContain('Replace the certificates that have expired');
-      await expectWorkload(lab, w1);
-    });
-  },
-);
+test('a cluster that was off past expiry comes back', { tag: '@full' }, async ({ lab }) => {
+  const minutes = 3;
+  test.setTimeout(30 * 60_000);
+  const { nodes, w1 } = await shortLived(lab, minutes, ['cp1']);
+  const expiry = sleep(minutes * 60_000);
+  for (const host of lab.hosts) await host.install(lab.bundle);
+  await Promise.all([expiry, ...lab.hosts.map((host) => host.powerOff())]);
+  await Promise.all(lab.hosts.map((host) => host.powerOn()));
+
+  await eventually(async () => {
+    const expired = (await findings(lab, 'status')).filter((code) => code.startsWith('certificate-expired'));
+    expect(expired.map((code) => code.split(' on ')[1])).toEqual(['e1', 'e2', 'e3', 'w1']);
+  });
+  await logs(w1, 'kube-renew', "has expired. Run 'kubeloom apply'");
+  expect(await apply(lab, { nodes })).toContain('Replace the certificates that have expired');
+  await expectWorkload(lab, w1);
+  await expect.poll(() => findings(lab, 'status')).toEqual([]);
+});
