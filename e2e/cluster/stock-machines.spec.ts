@@ -95,7 +95,7 @@ test('a cloud image joins by apply', { tag: '@full' }, async ({ lab }) => {
   await apply(lab, { nodes: [cp1.node('control-plane')] }, '--accept-new-host-keys');
   const w1 = await lab.bootMachine('w1');
   await w1.run('cloud-init status --wait || [ $? = 2 ]');
-  await apply(lab, { nodes: [cp1.node('control-plane'), w1.node('worker')] });
+  await apply(lab, { nodes: [cp1.node('control-plane'), w1.node('worker')] }, '--timeout 1800');
   await startWorkloads(lab, w1, cp1);
   await checkTraffic(lab, [cp1, w1]);
   await expect.poll(() => findings(lab, 'status')).toEqual([]);
