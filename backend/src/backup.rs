@@ -281,10 +281,7 @@ pub fn restore(
     let wanted = Wanted::read(place, true, operator)?;
     let (cluster, mut fleet) = (&wanted.cluster, Fleet::new(operator));
     let hosts = Vec::from_iter(cluster.hosts());
-    fleet
-        .connect(&hosts)
-        .into_iter()
-        .for_each(|problem| fleet.report(problem));
+    fleet.reach(&hosts);
     if let Some(host) = [cluster.etcd_members(), cluster.apiservers()]
         .concat()
         .iter()

@@ -82,6 +82,13 @@ impl<'a> Fleet<'a> {
         problems
     }
 
+    /// Those that are not reached are reported.
+    pub fn reach(&mut self, hosts: &[Host]) {
+        for problem in self.connect(hosts) {
+            self.report(problem);
+        }
+    }
+
     pub fn let_go(&mut self, node: &str) {
         self.sessions.remove(node);
     }

@@ -47,10 +47,7 @@ pub fn reset(
     };
     let hosts = Vec::from_iter(cluster.hosts().filter(|host| goes(host) || is_core(host)));
     let mut fleet = Fleet::new(operator);
-    fleet
-        .connect(&hosts)
-        .into_iter()
-        .for_each(|problem| fleet.report(problem));
+    fleet.reach(&hosts);
     fleet.lock(&hosts)?;
     for (name, report) in report::gather(&fleet, &hosts, true, |_| target::scripts()) {
         if let Some(problem) = report.mistaken(&name, lock) {

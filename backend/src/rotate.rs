@@ -29,19 +29,11 @@ const AWAITS_SIGNATURE: &str = "your organisation's CA signed the old CAs, and m
 /// `only` is empty for all that can be replaced. The request names no nodes: every host must be seen in each round.
 pub fn rotate(request: &Request, only: &[Root], operator: &dyn Operator) -> Outcome {
     let place = &request.place;
-    let mut wanted = Wanted::read(place, false, operator)?;
+    let mut wanted = read_applied(place, operator)?;
     let only = choose(&wanted.stored, only, operator)?;
-    if description::pinned(target::rendered(&wanted.stored)?.0)
-        != description::pinned(&wanted.cluster)
-    {
-        return Err(apply_first());
-    }
     let mut fleet = Fleet::new(operator);
     let hosts = Vec::from_iter(wanted.cluster.hosts());
-    fleet
-        .connect(&hosts)
-        .into_iter()
-        .for_each(|problem| fleet.report(problem));
+    fleet.reach(&hosts);
     if !fleet.problems().is_empty() {
         return Err(Failure::Refused(
             "a rotation takes every host. Bring these back, or remove them with `kubeloom apply`."
@@ -56,7 +48,7 @@ pub fn rotate(request: &Request, only: &[Root], operator: &dyn Operator) -> Outc
         finish_round(request, &wanted, &mut fleet)?;
         match advance(place, &only)? {
             Some(Round::Unsigned) => return Err(Failure::Refused(AWAITS_SIGNATURE.to_owned())),
-            Some(_) => wanted = Wanted::read(place, false, operator)?,
+            Some(_) => wanted = read_applied(place, operator)?,
             None => break,
         }
     }
@@ -65,6 +57,16 @@ pub fn rotate(request: &Request, only: &[Root], operator: &dyn Operator) -> Outc
         kubectl: &apply::kubectl(&wanted, &fleet),
     });
     Ok(())
+}
+
+/// A round asks nobody, so it must not bring along an edit of the description.
+fn read_applied(place: &Place, operator: &dyn Operator) -> Outcome<Wanted> {
+    let wanted = Wanted::read(place, false, operator)?;
+    let (rendered, _) = target::rendered(&wanted.stored)?;
+    match description::pinned(rendered) == description::pinned(&wanted.cluster) {
+        true => Ok(wanted),
+        false => Err(apply_first()),
+    }
 }
 
 fn apply_first() -> Failure {

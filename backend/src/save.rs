@@ -49,8 +49,7 @@ pub fn again(stored: &Stored, renews: bool) -> Outcome {
         description,
         ..
     } = &stored.contents;
-    let cluster = (earlier.cluster.as_ref())
-        .ok_or_else(|| Failure::Refused(format!("{} holds no bundle", stored.path.display())))?;
+    let cluster = stored.cluster()?;
     refuse_errors(stored)?;
     let issuer = Issuer::open(cluster, secrets, earlier.authorities(), render::entropy()?)?;
     let issuer = if renews { issuer.renewing() } else { issuer };

@@ -7,8 +7,9 @@ use crate::{
 };
 use shared::{
     cluster::{Cluster, Fallback, Settings, Spec},
-    components::{ClusterExt, etcd, table},
+    components::{HostExt, etcd, table},
 };
+use std::collections::BTreeSet;
 
 /// Why this root cannot be replaced: hosts would go on with what a file of the user's says.
 pub fn obstacle(root: Root, cluster: &Cluster) -> Option<String> {
@@ -24,20 +25,13 @@ pub fn obstacle(root: Root, cluster: &Cluster) -> Option<String> {
     }
     // Such a certificate may be of our CA, and would not be of the next.
     let hosts = || cluster.hosts();
-    let signed = Vec::from_iter(
-        cluster
-            .apiservers()
-            .into_iter()
-            .chain(cluster.etcd_members())
-            .chain(hosts().last())
-            .flat_map(shared::components::HostExt::certificates),
+    let certificates = hosts().flat_map(HostExt::certificates);
+    let signed = BTreeSet::from_iter(
+        certificates
+            .filter(|it| Some(it.authority) == root.authority())
+            .map(|it| format!("{}.crt", it.name)),
     );
-    let is_of_root = |file: &str| {
-        root.files().any(|own| own == file)
-            || signed.iter().any(|it| {
-                Some(it.authority) == root.authority() && file.strip_suffix(".crt") == Some(it.name)
-            })
-    };
+    let is_of_root = |file: &str| root.files().any(|own| own == file) || signed.contains(file);
     let mut options = table::all().filter(|spec| issued(spec).is_some_and(is_of_root));
     let own = options
         .find(|spec| hosts().any(|host| host.value(spec) != issued(spec).unwrap_or_default()))?;

@@ -77,10 +77,7 @@ pub fn apply(request: &Request, operator: &dyn Operator) -> Outcome {
             .filter(|host| is_core(host) || request.takes(&host.node.name)),
     );
     let mut fleet = Fleet::new(operator);
-    fleet
-        .connect(&hosts)
-        .into_iter()
-        .for_each(|problem| fleet.report(problem));
+    fleet.reach(&hosts);
     if !request.is_dry_run {
         fleet.lock(&hosts)?;
     }

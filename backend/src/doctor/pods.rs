@@ -9,9 +9,10 @@ use crate::{
 use ipnet::IpNet;
 use serde_json::json;
 use shared::{
-    artifact::CONFIG_DIR,
     cluster::{Host, Settings},
-    components::{HostExt, apiserver, containerd, general::BIN_DIR, kubelet},
+    components::{
+        HostExt, apiserver, containerd, general::BIN_DIR, kubelet, tools::ROOT_KUBECONFIG,
+    },
     diagnostic::Code,
     network,
     render::File,
@@ -47,7 +48,7 @@ impl<'a> Api<'a> {
 
     fn command(&self, arguments: &[&str]) -> String {
         let kubectl = format!(
-            "NO_PROXY='*' {}/kubectl --kubeconfig {CONFIG_DIR}/root.kubeconfig --cache-dir '' --request-timeout 20s --namespace kube-system",
+            "NO_PROXY='*' {}/kubectl --kubeconfig {ROOT_KUBECONFIG} --cache-dir '' --request-timeout 20s --namespace kube-system",
             self.host.get(&BIN_DIR)
         );
         fleet::command(&kubectl, arguments)

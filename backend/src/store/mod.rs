@@ -22,6 +22,7 @@ use lifecycle::{
     plan::{Files, Running},
 };
 use lock::FolderLock;
+use shared::cluster::Cluster;
 use std::{
     collections::BTreeMap,
     fs, io,
@@ -157,6 +158,12 @@ impl Stored {
     /// Lets other commands in again.
     pub fn release(self) -> Contents {
         self.contents
+    }
+
+    /// As it was last rendered.
+    pub fn cluster(&self) -> Outcome<&Cluster> {
+        let cluster = self.contents.earlier.cluster.as_ref();
+        cluster.ok_or_else(|| Failure::Refused(format!("{} holds no bundle", self.path.display())))
     }
 
     pub fn has_keys(&self) -> bool {

@@ -172,6 +172,19 @@ fn what_the_user_brought_is_not_rotated() {
 }
 
 #[test]
+fn a_certificate_that_only_one_worker_has_stops_a_rotation_too() {
+    let cluster = cluster(
+        "proxy: {enable: false}
+nodes:
+  - {name: cp1, address: 192.168.1.10, roles: [control-plane]}
+  - {name: w1, address: 192.168.1.11, proxy: {enable: true, kubeconfig: {certFile: /a.crt, keyFile: /a.key}}}
+  - {name: w2, address: 192.168.1.12}",
+    );
+    let obstacle = rotation::obstacle(Root::Ca, &cluster).unwrap();
+    assert!(obstacle.contains("proxy.kubeconfig.certFile"), "{obstacle}");
+}
+
+#[test]
 fn an_encryption_key_that_covers_more_than_secrets_is_not_rotated() {
     let cluster = cluster(&with(""));
     let (mut secrets, mut lock) = render(&cluster, &Secrets::new(), None).unwrap();

@@ -1,6 +1,6 @@
 //! Hosts renew the certificates that kubeloom issued to them. Control planes sign their own, and answer the others' requests.
 
-use super::{addons, apiserver, etcd, kubelet, pki, prelude::*, system, table};
+use super::{addons, apiserver, etcd, kubelet, pki, prelude::*, system, table, tools};
 use crate::{
     artifact::Usage,
     cluster::{Fallback, Spec},
@@ -158,14 +158,13 @@ fn build(host: Host, out: &mut Artifacts) {
     if is_signer {
         let grants = format!("{CONFIG_DIR}/grants.tsv");
         out.common_file(&grants, GRANTS);
-        let kubeconfig = format!("{CONFIG_DIR}/root.kubeconfig");
         let words = vec![
             out.helper("pki-sign"),
             grants,
             folder,
             lifetime,
             out.kubectl(),
-            kubeconfig,
+            tools::ROOT_KUBECONFIG.to_owned(),
         ];
         let pause = every(host.cluster, 60);
         let when = [

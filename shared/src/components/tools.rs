@@ -16,6 +16,7 @@ pub static COMPONENT: Component = Component {
 
 /// Root's PATH, and sudo's, have it before the usual `binDir`.
 const WRAPPER_DIR: &str = "/usr/local/sbin";
+pub const ROOT_KUBECONFIG: &str = "/etc/kubernetes/root.kubeconfig";
 
 options! {
     /// The version of crictl.
@@ -52,10 +53,9 @@ fn build(host: Host, out: &mut Artifacts) {
 /// Root borrows the add-on manager's identity, so that the host holds no further key.
 fn kubectl(host: Host, out: &mut Artifacts) {
     out.kubectl();
-    let path = format!("{CONFIG_DIR}/root.kubeconfig");
     let kubeconfig = addons::kubeconfig_for_root(host, out);
-    out.file(&path, Body::Yaml(kubeconfig)).mode = 0o600;
-    out.links.insert("/root/.kube/config", path);
+    out.file(ROOT_KUBECONFIG, Body::Yaml(kubeconfig)).mode = 0o600;
+    out.links.insert("/root/.kube/config", ROOT_KUBECONFIG.to_owned());
 }
 
 fn crictl(host: Host, out: &mut Artifacts) {

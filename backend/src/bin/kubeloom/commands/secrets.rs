@@ -22,7 +22,7 @@ use operations::{
 };
 use serde_json::{Value, json};
 use shared::{
-    cluster::{Cluster, Settings},
+    cluster::Settings,
     components::{general::SECRETS_PATH, pki::lifetime},
 };
 use std::{
@@ -149,16 +149,11 @@ pub fn run(options: &Options) -> Outcome {
     }
 }
 
-fn rendered(stored: &Stored) -> Outcome<&Cluster> {
-    let cluster = stored.contents.earlier.cluster.as_ref();
-    cluster.ok_or_else(|| Failure::Refused(format!("{} holds no bundle", stored.path.display())))
-}
-
 /// These commands only ever use a cluster's keys. Making them is for `render`.
 fn issuer(stored: &Stored) -> Outcome<Issuer<'_>> {
     verify(stored)?;
     Ok(Issuer::open(
-        rendered(stored)?,
+        stored.cluster()?,
         &stored.contents.secrets,
         stored.contents.earlier.authorities(),
         entropy()?,
@@ -179,7 +174,7 @@ fn is_for_rotation(stored: &Stored) -> Outcome<bool> {
 fn rewrite(stored: &Stored, renews: bool) -> Outcome {
     verify(stored)?;
     save::again(stored, renews)?;
-    let wanted = now() + lifetime(rendered(stored)?);
+    let wanted = now() + lifetime(stored.cluster()?);
     let expiries = pki::expiries(&stored.contents.secrets).unwrap_or_default();
     for ca in expiries
         .iter()
@@ -201,7 +196,7 @@ fn is_authority(expiry: &pki::Expiry) -> bool {
 }
 
 fn verify(stored: &Stored) -> Outcome {
-    rendered(stored)?;
+    stored.cluster()?;
     if stored.contents.earlier.lock.is_none() && !stored.has_keys() {
         return Err(no_keys_yet());
     }
@@ -219,7 +214,7 @@ fn no_keys_yet() -> Failure {
 fn refuse_missing(stored: &Stored) -> Outcome {
     let lock = stored.contents.earlier.authorities();
     let issued = pki::issue(
-        rendered(stored)?,
+        stored.cluster()?,
         &stored.contents.secrets,
         lock,
         entropy()?,
@@ -236,7 +231,7 @@ fn refuse_missing(stored: &Stored) -> Outcome {
 }
 
 fn announce_restarts(before: &Contents, after: &Stored) -> Outcome {
-    let cluster = rendered(after)?;
+    let cluster = after.cluster()?;
     let replaced = pki::replaced(&before.secrets, &after.contents.secrets);
     let mut running = Running::new(cluster, before.earlier.lock.as_ref(), Box::new(|_| None));
     for host in plan::changes(&mut running, cluster, &replaced) {
@@ -298,7 +293,7 @@ fn list(stored: &Stored, fail_within: Option<u32>, as_json: bool) -> Outcome {
 }
 
 fn recover(mut stored: Stored, from: &Path) -> Outcome {
-    let on_host = rendered(&stored)?.get(&SECRETS_PATH);
+    let on_host = stored.cluster()?.get(&SECRETS_PATH);
     let places = [
         from.to_owned(),
         from.join(on_host.trim_start_matches('/')),
