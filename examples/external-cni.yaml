@@ -1,4 +1,4 @@
-# Dual-stack, for Cilium in place of both flannel and kube-proxy. Install it once the API answers.
+# Dual-stack, for Cilium in place of both flannel and kube-proxy. Add its chart to `addons.charts`.
 name: cilium
 kubernetesVersion: 1.37.3
 podNetwork: external

@@ -2,6 +2,9 @@
 name: homelab
 kubernetesVersion: 1.37.3
 
+addons:
+  storage: {enable: true}
+
 nodes:
   - {name: cp1, address: 192.168.1.10, roles: [control-plane]}
   - {name: worker1, address: 192.168.1.21, roles: [worker]}

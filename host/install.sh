@@ -25,7 +25,7 @@ fi
 # shellcheck source=helpers/etcd-lib
 . "$BUNDLE/common/helpers/etcd-lib"
 for part in report options description ledger checks expectations packages guards keys renewal download binaries files system \
-  hosts-file selinux units phases etcd firewall apply health status uninstall membership restore defragment settle undo inventory; do
+  hosts-file selinux units phases etcd firewall apply health status uninstall membership restore defragment settle charts undo inventory; do
   # shellcheck source=/dev/null
   . "$BUNDLE/common/installer/$part.sh"
 done
@@ -45,6 +45,7 @@ main() {
     undo) undo_install ;;
     report) report_host ;;
     status) show_status ;;
+    charts) wait_for_charts ;;
     uninstall) uninstall_node ;;
     drain) drain_node "$TARGET" ;;
     uncordon) uncordon_node "$TARGET" ;;

@@ -1,7 +1,7 @@
 #!/bin/sh
 # sh pack.sh NODE [--secrets DIR] [--about OTHER] >PART.tar.gz
 #
-# Writes one host's part of the bundle: its own files and keys, and the manifests only if it applies them.
+# Writes one host's part of the bundle: its own files and keys, and the manifests and charts only if it applies them.
 # DIR holds the keys where secrets/ does not. OTHER is a node that a command on this host is about.
 set -eu
 
@@ -46,6 +46,10 @@ fi
 if cut -f5 "$bundle/nodes/$node/install.tsv" | grep -q '^manifests/'; then
   ln -s "$bundle/manifests" "$links"
   set -- "$@" manifests
+fi
+if [ -d "$bundle/charts" ] && cut -f2 "$bundle/nodes/$node/install.tsv" | grep -qx kube-charts.service; then
+  ln -s "$bundle/charts" "$links"
+  set -- "$@" charts
 fi
 if [ -d "$keys/nodes/$node" ]; then
   ln -s "$keys/nodes/$node" "$links/secrets/nodes"

@@ -80,6 +80,7 @@ say_skipped() {
   local line
   omissions | while read -r line; do say "SKIPPED $line"; done
   if [[ -n ${KUBELOOM_FULL-} && -z ${FLANNELD-} ]]; then say "SKIPPED pod traffic over flannel: FLANNELD names no flanneld"; fi
+  if [[ -n ${KUBELOOM_FULL-} && -z ${CHARTS-} ]]; then say "SKIPPED metrics, storage, the load balancer and the gateway: CHARTS names no folder"; fi
 }
 
 test_everything() {

@@ -70,13 +70,15 @@ published() {
   cached "mirror-$1" "$(cat e2e/lab/build-mirror.sh "$CACHE/$1/.recipe" | cksum)" e2e/lab/build-mirror.sh "$CACHE" "$1"
 }
 
+build_module() { cached "$1" "$(cat e2e/programs/{build.sh,"$1"/go.mod} | cksum)" e2e/programs/build.sh "$1"; }
+
 # from_go PROJECT...   Builds the newest version in e2e/programs/, which is kubeloom's default. --full needs them all.
 from_go() {
   local project modules module
   for project; do
     mapfile -t modules < <(cd e2e/programs && printf '%s\n' "$project"-*/ | tr -d / | sort -rV)
     for module in "${modules[@]}"; do
-      cached "$module" "$(cat e2e/programs/{build.sh,"$module"/go.mod} | cksum)" e2e/programs/build.sh "$module"
+      build_module "$module"
       published "$module"
       [[ -n ${KUBELOOM_FULL-} ]] || break
     done
@@ -112,12 +114,21 @@ setup_lab() {
   debian_disk debian-13 build-rootfs.sh trixie
   from_debian registry trixie docker-registry
   from_conda skopeo skopeo
-  cached images "$(cksum <e2e/lab/build-images.sh) $coredns" unshare --net e2e/lab/build-images.sh "$CACHE" "$coredns"
+  cached images "$(cat e2e/lab/{build-,}images.sh | cksum) $coredns" unshare --net e2e/lab/build-images.sh "$CACHE" "$coredns"
+}
+
+setup_addons() {
+  local module
+  for module in e2e/programs/{kube-network-policies,metrics-server,local-path-provisioner,metallb}-*; do build_module "${module##*/}"; done
+  from_conda traefik traefik=3.7.1
+  cached addon-images "$(cat e2e/lab/{build-addon-,}images.sh | cksum)" unshare --net e2e/lab/build-addon-images.sh "$CACHE"
 }
 
 setup_scenarios() {
   setup_lab
   debian_disk debian-12 build-rootfs.sh bookworm
+  from_conda helm-4.2.0 kubernetes-helm=4.2.0
+  published helm-4.2.0
   from_conda ansible ansible-core=2.20
   from_debian docker trixie docker.io docker-cli
   # The last Debian whose CNI plugins include flannel's.
@@ -125,6 +136,7 @@ setup_scenarios() {
   [[ -n ${KUBELOOM_FULL-} ]] || return 0
   from_debian containerd-1.7.24 trixie containerd
   published containerd-1.7.24
+  setup_addons
   from_debian qemu trixie qemu-system-x86
   debian_disk machine build-machine.sh trixie
   cached "kubeloom-$FORMAT_1" debug cargo install --quiet --locked --debug --git "file://$PWD" --rev $FORMAT_1 kubeloom --root

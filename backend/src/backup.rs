@@ -1,9 +1,10 @@
-//! One file from which a cluster comes back: a tar of its description, lock, keys and a snapshot, encrypted with age.
+//! One file from which a cluster comes back: a tar of its description, lock, keys, charts and a snapshot, encrypted with age.
 
 use crate::{
     apply::{
         Request, {self},
     },
+    archives::{self, Archives},
     failure::{At, Failure, Outcome},
     fleet::{
         Fleet, header, {self},
@@ -32,14 +33,13 @@ use lifecycle::{
     },
 };
 use shared::{
-    artifact::STATE_DIR,
+    artifact::{CHARTS_FOLDER, STATE_DIR},
     cluster::Settings,
     components::{ClusterExt, etcd, general::KUBERNETES_VERSION},
     description,
     diagnostic::Code,
 };
 use std::{
-    collections::BTreeMap,
     fs,
     io::{
         BufReader, Read, Seek, Write, {self},
@@ -85,14 +85,16 @@ pub fn backup(
     ]
     .into_iter()
     .chain(secrets);
+    let texts = texts.map(|(path, text)| (path, text.into_bytes()));
+    let files = texts.chain(archives::read(&place.folder, cluster)?);
 
     let file = tempfile::NamedTempFile::new_in(store::folder_of(output)).at(output)?;
     let mut snapshot = fetch_snapshot(&stored, operator)?;
     let bytes = snapshot.metadata()?.len();
     let write = || {
         let mut archive = tar::Builder::new(encryptor.wrap_output(file.as_file())?);
-        for (path, text) in texts {
-            archive.append_data(&mut header(0o600, text.len() as u64), path, text.as_bytes())?;
+        for (path, bytes) in files {
+            archive.append_data(&mut header(0o600, bytes.len() as u64), path, &*bytes)?;
         }
         snapshot.rewind()?;
         archive.append_data(&mut header(0o600, bytes), SNAPSHOT, snapshot)?;
@@ -156,6 +158,7 @@ fn is_member_healthy(fleet: &Fleet, name: &str) -> bool {
 /// A backup that has been read to its end, and so is known to be whole.
 pub struct Backup {
     contents: Contents,
+    archives: Archives,
     snapshot: fs::File,
     made: u64,
 }
@@ -184,7 +187,7 @@ impl Backup {
     fn read(plain: impl Read) -> io::Result<Self> {
         let (mut archive, mut files, mut snapshot, mut made) = (
             tar::Archive::new(plain),
-            BTreeMap::new(),
+            Archives::new(),
             tempfile::tempfile()?,
             None,
         );
@@ -199,12 +202,16 @@ impl Backup {
             }
         }
         io::copy(&mut archive.into_inner(), &mut io::sink())?;
+        let archives = files
+            .extract_if(.., |name, _| Path::new(name).starts_with(CHARTS_FOLDER))
+            .collect();
         let contents = Contents::read(files, true).map_err(io::Error::other)?;
         let made = made
             .filter(|_| contents.earlier.lock.is_some())
             .ok_or_else(|| io::Error::other("it holds no cluster"))?;
         Ok(Self {
             contents,
+            archives,
             snapshot,
             made,
         })
@@ -240,6 +247,14 @@ impl Backup {
         for (name, text) in [(LOCK, &lock), (DESCRIPTION, &ours.description)] {
             if let Some(text) = text.as_ref().filter(|_| !place.folder.join(name).exists()) {
                 store::write_private(&place.folder.join(name), text)?;
+            }
+        }
+        for (name, bytes) in &self.archives {
+            let path = place.folder.join(name);
+            if !path.exists() {
+                fs::create_dir_all(store::folder_of(&path))
+                    .and_then(|()| fs::write(&path, bytes))
+                    .at(&path)?;
             }
         }
         let mut missing = ours

@@ -32,6 +32,9 @@ pub struct Fleet<'a> {
     problems: Mutex<Vec<Problem>>,
 }
 
+/// A path, a mode and the contents.
+pub type RawFile<'a> = (&'a str, u32, &'a [u8]);
+
 /// What a script said.
 #[derive(Default)]
 pub struct Answer {
@@ -216,6 +219,16 @@ impl<'a> Fleet<'a> {
 
     /// A failure is reported.
     pub fn send(&self, node: &str, files: &[File]) -> bool {
+        self.send_bytes(
+            node,
+            files
+                .iter()
+                .map(|it| (&*it.path, it.mode, it.contents.as_bytes()))
+                .collect(),
+        )
+    }
+
+    pub fn send_bytes(&self, node: &str, files: Vec<RawFile>) -> bool {
         let mut said = String::new();
         let archive = tar(files).unwrap_or_default();
         let ok = self.stream(
@@ -245,14 +258,10 @@ impl Drop for Fleet<'_> {
     }
 }
 
-fn tar(files: &[File]) -> io::Result<Vec<u8>> {
+fn tar(files: Vec<RawFile>) -> io::Result<Vec<u8>> {
     let mut archive = tar::Builder::new(Vec::new());
-    for file in files {
-        archive.append_data(
-            &mut header(file.mode, file.contents.len() as u64),
-            &file.path,
-            file.contents.as_bytes(),
-        )?;
+    for (path, mode, bytes) in files {
+        archive.append_data(&mut header(mode, bytes.len() as u64), path, bytes)?;
     }
     archive.into_inner()
 }

@@ -2,6 +2,7 @@
 //! [`event`]s, and stand for the [`operator`].
 
 pub mod apply;
+mod archives;
 pub mod backup;
 pub mod doctor;
 pub mod event;
@@ -10,6 +11,7 @@ mod fleet;
 pub mod input;
 pub mod lineage;
 pub mod operator;
+pub mod pack;
 mod parallel;
 mod ports;
 pub mod render;
@@ -21,4 +23,5 @@ pub mod save;
 mod ssh;
 pub mod status;
 pub mod store;
+pub mod supply;
 pub mod target;

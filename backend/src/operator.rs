@@ -102,6 +102,13 @@ pub enum Progress<'a> {
         keys: &'a [Root],
         kubectl: &'a str,
     },
+    /// The packages are those that some host needs of its distribution.
+    Packed {
+        files: usize,
+        bytes: u64,
+        debian_packages: Vec<&'a str>,
+        rhel_packages: Vec<&'a str>,
+    },
     /// `kubectl` is a command that works now.
     Done {
         changed: usize,

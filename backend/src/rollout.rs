@@ -9,6 +9,7 @@ use crate::{
     parallel::{
         MOST_AT_ONCE, {self},
     },
+    supply::{DELIVERED, Supply},
 };
 use lifecycle::plan::{
     Stage, Task, Turn,
@@ -21,15 +22,17 @@ use shared::{
     diagnostic::Code,
     render::{File, LIST},
 };
+use std::sync::Arc;
 
 /// The manual's commands on a host are run from there.
-const KEEP_PART: &str = "rm -rf /opt/kubeloom; mkdir -pm 700 /opt/kubeloom; tar -c --exclude=./secrets . | tar -xC /opt/kubeloom";
+const KEEP_PART: &str = "rm -rf /opt/kubeloom; mkdir -pm 700 /opt/kubeloom; tar -c --exclude=./{secrets,offered,delivered} . | tar -xC /opt/kubeloom";
 
 /// What the operator passes on to each install.
 #[derive(Clone, Default)]
 pub struct InstallOptions {
     pub arguments: Vec<String>,
     pub timeout_seconds: u32,
+    pub supply: Option<Arc<Supply>>,
 }
 
 pub(crate) struct Rollout<'a> {
@@ -100,6 +103,14 @@ impl Rollout<'_> {
                 &[File::new(format!("nodes/{node}/{LIST}"), name.write())],
             );
         }
+        let supply = self
+            .options
+            .supply
+            .as_ref()
+            .filter(|_| installs(action) || action == Action::Stage);
+        if supply.is_some_and(|supply| !supply.deliver(fleet, on)) {
+            return (false, false);
+        }
         let mut is_undone = false;
         let answer = fleet.watch(
             runner,
@@ -124,6 +135,10 @@ impl Rollout<'_> {
                 .into_iter()
                 .for_each(|problem| fleet.report(problem));
         }
+        let is_whole = !matches!(action, Action::Stage | Action::InstallPhase(_));
+        if let Some(supply) = supply.filter(|_| answer.ok && is_whole) {
+            supply.clear(fleet, runner);
+        }
         if is_undone {
             fleet.operator.tell(Progress::Undone { node });
         }
@@ -132,17 +147,22 @@ impl Rollout<'_> {
 
     fn script(&self, about: Host, Task { action, on }: Task, rule: &Rule) -> String {
         let mut arguments = action.arguments(&about.node.name, rule.gate);
-        let installs = matches!(
-            action,
-            Action::Found | Action::Install | Action::InstallPhase(_) | Action::InstallForRestore
-        );
+        let installs = installs(action);
         if installs || action == Action::Stage {
             arguments.extend(self.options.arguments.iter().cloned());
+            if self.options.supply.is_some() {
+                arguments.extend(["--binaries", DELIVERED].map(str::to_owned));
+            }
         }
         if action == Action::Stage {
             arguments.push("--after-removal".to_owned());
         }
-        if installs || matches!(action, Action::Drain | Action::Remove | Action::Settle(_)) {
+        if installs
+            || matches!(
+                action,
+                Action::Drain | Action::Remove | Action::Settle(_) | Action::AwaitCharts
+            )
+        {
             arguments.extend([
                 "--timeout".to_owned(),
                 self.options.timeout_seconds.to_string(),
@@ -158,4 +178,11 @@ impl Rollout<'_> {
             _ => run,
         }
     }
+}
+
+fn installs(action: Action) -> bool {
+    matches!(
+        action,
+        Action::Found | Action::Install | Action::InstallPhase(_) | Action::InstallForRestore
+    )
 }

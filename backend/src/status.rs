@@ -20,12 +20,23 @@ use lifecycle::{given::Common, lock::Lock, pki};
 use serde::Serialize;
 use shared::{
     cluster::{Cluster, Host},
-    components::pki::lifetime,
+    components::{
+        network_policy::{self, Enforcer},
+        pki::lifetime,
+    },
     contract::Event,
     diagnostic::Code,
     render,
 };
 use std::collections::BTreeSet;
+
+/// Any control plane may find these.
+const OF_THE_CLUSTER: [Code; 4] = [
+    Code::ClusterDns,
+    Code::EtcdAlarm,
+    Code::AddonFailing,
+    Code::PolicyUnenforced,
+];
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,6 +45,8 @@ pub struct Status {
     pub nodes: Vec<NodeStatus>,
     pub problems: Vec<Problem>,
     pub etcd: Etcd,
+    /// Of NetworkPolicies.
+    pub policy_enforcer: Enforcer,
     /// Of any certificate on a host. Times are seconds since 1970.
     pub next_expiry: Option<u64>,
 }
@@ -72,9 +85,10 @@ pub(crate) fn described(stored: &Stored) -> Outcome<Cluster> {
 }
 
 pub(crate) fn look(stored: &Stored, cluster: &Cluster, fleet: &mut Fleet) -> Outcome<Status> {
-    let ((_, lock), hosts) = (target::rendered(stored)?, Vec::from_iter(cluster.hosts()));
+    let ((rendered, lock), hosts) = (target::rendered(stored)?, Vec::from_iter(cluster.hosts()));
     let mut status = Status {
         problems: fleet.connect(&hosts),
+        policy_enforcer: network_policy::enforcer(rendered),
         ..Status::default()
     };
     let reports = report::gather(fleet, &hosts, false, |_| target::scripts());
@@ -191,7 +205,7 @@ fn judge(
                 .find(|it| it.as_str() == code)
                 .unwrap_or(Code::HostUnhealthy);
             let (message, help) = message.split_once(". ").unwrap_or((message, ""));
-            let node = (![Code::ClusterDns, Code::EtcdAlarm].contains(&code)).then(|| name.clone());
+            let node = (!OF_THE_CLUSTER.contains(&code)).then(|| name.clone());
             problems.push(Problem {
                 node,
                 ..Problem::of_cluster(code, message, help)

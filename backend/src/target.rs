@@ -1,7 +1,9 @@
 //! The bundle that a command on hosts goes by, and each host's part of it. Nothing is written until [`Wanted::save`].
 
 use crate::{
+    archives::{self, Archives},
     failure::{At, Failure, Outcome},
+    fleet::RawFile,
     input::Input,
     operator::{Operator, Progress},
     render::entropy,
@@ -106,6 +108,7 @@ pub struct Wanted {
     /// When those were issued. None must come due between the plan and the save.
     now: u64,
     common: Vec<File>,
+    archives: Archives,
 }
 
 impl Wanted {
@@ -147,6 +150,7 @@ impl Wanted {
         Ok(Self {
             place: place.clone(),
             common: render::component_files(&cluster).collect(),
+            archives: archives::read(&place.folder, &cluster)?,
             changes: changes.unwrap_or_default(),
             input,
             stored,
@@ -157,7 +161,7 @@ impl Wanted {
         })
     }
 
-    /// All of a host's part but its keys.
+    /// All of a host's part but its keys and charts.
     pub fn part(&self, host: Host) -> Vec<File> {
         let is_for_it = |file: &&File| match file.path.as_str() {
             renewal::GRANTS => host.get(&apiserver::ENABLE),
@@ -169,6 +173,12 @@ impl Wanted {
             .chain(common)
             .chain(render::host_files(host))
             .chain([self.lock.excerpt(&host.node.name)])
+            .collect()
+    }
+
+    pub(crate) fn archives(&self, host: Host) -> Vec<RawFile<'_>> {
+        let all = self.archives.iter().filter(|_| host.get(&addons::ENABLE));
+        all.map(|(path, bytes)| (&**path, 0o644, &**bytes))
             .collect()
     }
 

@@ -28,7 +28,7 @@ for (const way of ['install.sh', 'apply', 'install.sh again', 'apply again']) {
       await host.run(`bash ${BUNDLE}/install.sh ${host.name} --download ${AT_HAND[1]}`);
     }
     await timed(way, async () => {
-      if (way.startsWith('apply')) await lab.run(`cd; ${APPLY} ${AT_HAND.join(' ')}`);
+      if (way.startsWith('apply')) await lab.run(`cd; ${APPLY} --binaries-on-hosts ${AT_HAND[1]}`);
       else await Promise.all(lab.hosts.map((host) => host.install(lab.bundle, '--init', ...AT_HAND)));
       await lab.kubectl.nodesReady(...lab.hosts.map((host) => host.name));
     });

@@ -1,11 +1,12 @@
 /** A worker with a kernel of its own, which shows what a lab host cannot. */
 import { expectDone, installer } from '../installer/observe';
 import type { Options } from '../support/bundle';
-import { apply, findings } from '../support/commands';
-import { FLANNELD, MIRROR, publishFlannel, REGISTRY } from '../support/internet';
+import { apply, findings, typed } from '../support/commands';
+import { FLANNELD, MIRROR, publishFlannel, REGISTRY, startAddonRegistry } from '../support/internet';
 import { expect, test } from '../support/lab';
 import { followReadme } from '../support/operator';
 import { eventually } from '../support/process';
+import { webPod } from '../support/workloads';
 import { checkDns, checkTraffic, startWorkloads } from './checks';
 
 const podNetwork = FLANNELD ? 'flannel' : 'routes';
@@ -20,6 +21,7 @@ test(
     const hosts = [cp1, w1];
     const render = (worker: Options = {}) =>
       lab.bundle.render({
+        schema: 1,
         ssh: { user: 'admin' },
         downloads: { mirror: MIRROR },
         containerd: { registryMirrors: { _default: [REGISTRY] } },
@@ -89,14 +91,44 @@ test(
   },
 );
 
-test('a cloud image joins by apply', { tag: '@full' }, async ({ lab }) => {
+test('a cloud image joins by apply, and enforces NetworkPolicies', { tag: '@full' }, async ({ lab }) => {
   test.setTimeout(60 * 60_000);
   const [cp1] = await lab.boot(['cp1']);
-  await apply(lab, { nodes: [cp1.node('control-plane')] }, '--accept-new-host-keys');
   const w1 = await lab.bootMachine('w1');
+  const [first, second] = [cp1.node(['control-plane', 'worker']), w1.node('worker')];
+  await apply(lab, { dns: { mode: 'host' }, nodes: [first] }, '--accept-new-host-keys');
   await w1.run('cloud-init status --wait || [ $? = 2 ]');
-  await apply(lab, { nodes: [cp1.node('control-plane'), w1.node('worker')] }, '--timeout 1800');
-  await startWorkloads(lab, w1, cp1);
+  const description = { dns: { mode: 'host' }, nodes: [first, second] };
+  await apply(lab, description, '--timeout 1800');
+  await startWorkloads(lab, cp1, w1);
   await checkTraffic(lab, [cp1, w1]);
   await expect.poll(() => findings(lab, 'status')).toEqual([]);
+
+  await test.step('a policy stops a pod on another node, and lets the one through that it names', async () => {
+    const containerd = { registryMirrors: { _default: [REGISTRY, await startAddonRegistry(lab)] } };
+    await apply(lab, { ...description, containerd, schema: 2, addons: { metrics: { enable: false } } });
+    await lab.kubectl.apply(webPod('stranger', 'cp1'));
+    await lab.kubectl.podsReady('stranger');
+    const address = await lab.kubectl.field('service/server', '.spec.clusterIP');
+    const reaches = async (pod: string) =>
+      (await lab.kubectl.attempt('exec', pod, '--', 'wget', '-T', '5', '-qO-', `http://${address}`)).status === 0;
+    const answers = () => Promise.all(['client', 'stranger'].map(reaches));
+    await expect.poll(answers).toEqual([true, true]);
+    const policy = (ingress: object[]) => ({
+      apiVersion: 'networking.k8s.io/v1',
+      kind: 'NetworkPolicy',
+      metadata: { name: 'server' },
+      spec: { podSelector: { matchLabels: { app: 'server' } }, ingress },
+    });
+    await lab.kubectl.apply(policy([]));
+    await expect.poll(answers, { timeout: 600_000 }).toEqual([false, false]);
+    await lab.kubectl.apply(policy([{ from: [{ podSelector: { matchLabels: { app: 'client' } } }] }]));
+    await expect.poll(answers).toEqual([true, false]);
+  });
+
+  await test.step('status names a host whose kernel cannot do it', async () => {
+    const canQueue = (await cp1.attempt("unshare --net nft 'add table t; add chain t c; add rule t c queue'")).status === 0;
+    const { said } = await typed(lab, 'setsid -w kubeloom status bundle');
+    expect(said.match(/not enforced \w+ \w+/g)).toEqual(canQueue ? null : ['not enforced on cp1']);
+  });
 });

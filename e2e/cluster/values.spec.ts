@@ -24,7 +24,9 @@ for (const debian of [12, 13] as const) {
   test(`values reach a process as typed, in flags and in its environment, on Debian ${debian}`, async ({ lab }) => {
     const [host] = await lab.boot(['solo'], { debian });
     const flags = values(100, [...PIECES, '\t', '\n']).map((value, index) => [`value-${100 + index}`, value]);
-    const noProxy = [...new Set(values(30, PIECES))];
+    // Spaces and semicolons part its entries.
+    const inEntries = PIECES.filter((piece) => !' ;'.includes(piece));
+    const noProxy = [...new Set(values(30, inEntries))];
     await lab.render({
       containerd: { extraOpts: Object.fromEntries(flags) as object },
       httpProxy: { http: 'http://proxy.lab:3128', noProxy },

@@ -1,44 +1,10 @@
 #!/usr/bin/env bash
 # build-images.sh CACHE coredns-VERSION FOLDER
-# Stand-ins for the pause, CoreDNS and BusyBox images, under their real names: as OCI archives in FOLDER, and as a
-# registry's storage in FOLDER/registry. It needs a network namespace of its own.
+# The pause, CoreDNS and BusyBox images.
 set -euo pipefail
 cache=$1 coredns=$2 out=$3
-work=$(mktemp -d)
-mkdir -p "$out"
-
-ip link set lo up
-echo "{version: 0.1, http: {addr: '127.0.0.1:5000'}, storage: {filesystem: {rootdirectory: $out/registry}}}" >"$work/registry.yaml"
-"$cache/registry/bin/docker-registry" serve "$work/registry.yaml" &>"$work/registry.log" &
-trap 'kill $!; rm -rf "$work"' EXIT
-
-# blob LAYOUT TYPE: stores standard input, and prints its descriptor.
-blob() {
-  local file sum
-  file=$(mktemp -p "$work")
-  sum=$(tee "$file" | sha256sum | cut -d' ' -f1)
-  jq -n --arg type "$2" --arg sum "$sum" --argjson size "$(stat -c %s "$file")" \
-    '{mediaType: "application/vnd.oci.image.\($type)", digest: "sha256:\($sum)", size: $size}'
-  install -D -m 644 "$file" "$1/blobs/sha256/$sum"
-}
-
-# image NAME PROGRAM FULL_NAME...: an image of the files in $work/NAME.
-image() {
-  local layout=$work/$1.oci layer config name
-  layer=$(tar -C "$work/$1" --sort=name --mtime=@0 -c . | blob "$layout" layer.v1.tar)
-  config=$(jq --arg program "$2" '{architecture: "amd64", os: "linux", config: {Entrypoint: [$program], Env: ["PATH=/bin"]},
-    rootfs: {type: "layers", diff_ids: [.digest]}}' <<<"$layer" | blob "$layout" config.v1+json)
-  jq --argjson config "$config" '{schemaVersion: 2, mediaType: "application/vnd.oci.image.manifest.v1+json",
-    config: $config, layers: [.]}' <<<"$layer" | blob "$layout" manifest.v1+json |
-    jq --arg name "$3" '{schemaVersion: 2, manifests: [.annotations["io.containerd.image.name"] = $name]}' \
-      >"$work/index.json"
-  echo '{"imageLayoutVersion": "1.0.0"}' >"$work/oci-layout"
-  tar -cf "$out/$1.tar" -C "$work" oci-layout index.json -C "$layout" blobs
-  for name in "${@:3}"; do
-    "$cache/skopeo/bin/skopeo" --insecure-policy copy --quiet --retry-times 3 --dest-tls-verify=false \
-      "oci-archive:$out/$1.tar" "docker://127.0.0.1:5000/${name#*/}"
-  done
-}
+# shellcheck source=images.sh
+. "$(dirname "$0")/images.sh"
 
 mkdir -p "$work/pause"
 gcc -static -Os -s -x c -o "$work/pause/pause" - <<'C'
@@ -57,7 +23,7 @@ image pause /pause registry.k8s.io/pause:{3.10.2,3.10}
 install -D "$cache/debian-13/root/usr/bin/busybox" "$work/busybox/bin/busybox"
 mkdir -m 1777 "$work/busybox/tmp"
 for applet in $("$work/busybox/bin/busybox" --list | grep -vx busybox); do ln -s busybox "$work/busybox/bin/$applet"; done
-image busybox /bin/sh docker.io/library/busybox:lab
+image busybox /bin/sh docker.io/library/busybox:{lab,1.37.0}
 
 install -D "$cache/$coredns/bin/coredns" "$work/coredns/coredns"
 image coredns /coredns "docker.io/coredns/coredns:${coredns#*-}"

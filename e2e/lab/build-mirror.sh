@@ -51,5 +51,11 @@ case $project in
     pack "$file" '' coredns
     sha256sum "$file" >"$file.sha256"
     ;;
+  helm)
+    enter get.helm.sh
+    file=helm-v$version-linux-amd64.tar.gz
+    pack "$file" linux-amd64/ helm
+    sha256sum "$file" >"$file.sha256sum"
+    ;;
   *) exit 2 ;;
 esac

@@ -112,7 +112,7 @@ test('the link, the curl call and the command line work as shown', async ({ app,
   await app.editor.fill(`${PAIR}# it's $(not run), nor is\n# EOF\n`);
   await app.button('Share').click();
   const shown = (label: string) => app.page.getByRole('group', { name: label }).innerText();
-  await expect((await visitor(await shown('the link'))).editor).toHaveValue(/schema: 1/);
+  await expect((await visitor(await shown('the link'))).editor).toHaveValue(/schema: 2/);
 
   const path = `PATH=${quote(dirname(KUBELOOM))}:$PATH`;
   await run(bash(`${path}\n${await shown('the command line')}\n${await shown('as curl')}`), { cwd: info.outputPath() });

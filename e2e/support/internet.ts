@@ -15,6 +15,15 @@ export const REGISTRY = `http://${SWITCH}:5000`;
 /** Where the mirror's files are. Each is a link into the cache, which a test may replace. */
 export const mirrorPath = (lab: Lab, ...parts: string[]) => join(lab.folder, 'www/downloads', ...parts);
 
+/** A second registry, for `containerd.registryMirrors`. With --full it has the add-ons' programs. */
+export async function startAddonRegistry(lab: Lab): Promise<string> {
+  const [config, url] = [join(lab.folder, 'addon-registry.yaml'), `http://${SWITCH}:5002`];
+  writeFileSync(config, registryConfig(cached('addon-images/registry'), { addr: `${SWITCH}:5002` }));
+  lab.serve(cached('registry/bin/docker-registry'), 'serve', config);
+  await eventually(() => lab.run(`curl -fsSI ${url}/v2/`), { pause: 100 });
+  return url;
+}
+
 export async function startInternet(lab: Lab): Promise<void> {
   await lab.run(`mkdir -p ~/www/downloads
     for project in ${quote(CACHE)}/mirror-*/; do cp -rs "$project"* ~/www/downloads; done
@@ -40,6 +49,22 @@ export function registryConfig(rootdirectory: string, http: object, more: object
   return JSON.stringify({ version: 0.1, storage: { filesystem: { rootdirectory }, maintenance }, http, ...more });
 }
 
+export function publish(lab: Lab, path: string, contents: string | Buffer): void {
+  mkdirSync(mirrorPath(lab, path, '..'), { recursive: true });
+  writeFileSync(mirrorPath(lab, path), contents);
+}
+
+/** Files of a release on GitHub, with its record of their digests. */
+export function publishRelease(lab: Lab, project: string, version: string, files: Record<string, string | Buffer>) {
+  const folder = `github.com/${project}/releases/download/v${version}`;
+  const assets = Object.entries(files).map(([name, contents]) => {
+    publish(lab, `${folder}/${name}`, contents);
+    const digest = `sha256:${createHash('sha256').update(contents).digest('hex')}`;
+    return { name, uploader: { login: 'a' }, digest, browser_download_url: `https://${folder}/${name}` };
+  });
+  publish(lab, `api.github.com/repos/${project}/releases/tags/v${version}`, JSON.stringify({ assets }, null, 2));
+}
+
 /** No package registry has flanneld, so the tests that need the real one run only when this names it. */
 export const FLANNELD = process.env.FLANNELD;
 
@@ -47,22 +72,11 @@ export const FLANNELD = process.env.FLANNELD;
 export async function publishFlannel(lab: Lab, bundle: Bundle, flanneld: string | Buffer = readFileSync(FLANNELD!)) {
   const binaries = bundle.nodes().flatMap((node) => bundle.rows(node, 'binary'));
   const [version, plugin] = ['flanneld', 'flannel'].map((name) => binaries.find(([path]) => path.endsWith(name))![1]);
-  const folder = `github.com/flannel-io/flannel/releases/download/v${version}`;
-  const asset = (name: string, contents: string | Buffer) => {
-    publish(`${folder}/${name}`, contents);
-    const digest = `sha256:${createHash('sha256').update(contents).digest('hex')}`;
-    return { name, uploader: { login: 'a' }, digest, browser_download_url: `https://${folder}/${name}` };
-  };
-  const publish = (path: string, contents: string | Buffer) => {
-    mkdirSync(mirrorPath(lab, path, '..'), { recursive: true });
-    writeFileSync(mirrorPath(lab, path), contents);
-  };
-  const assets = [
-    asset('flanneld-amd64.docker', 'an image'),
-    asset('flanneld-amd64', flanneld),
-    asset('flanneld-arm64', ''),
-  ];
-  publish(`api.github.com/repos/flannel-io/flannel/releases/tags/v${version}`, JSON.stringify({ assets }, null, 2));
+  publishRelease(lab, 'flannel-io/flannel', version, {
+    'flanneld-amd64.docker': 'an image',
+    'flanneld-amd64': flanneld,
+    'flanneld-arm64': '',
+  });
 
   const archive = `cni-plugin-flannel-linux-amd64-v${plugin.split('-')[0]}.tgz`;
   await lab.run(`mkdir -p ${mirrorPath(lab, `github.com/flannel-io/cni-plugin/releases/download/v${plugin}`)}; cd "$_"

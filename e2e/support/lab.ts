@@ -17,8 +17,9 @@ export { expect } from '@playwright/test';
 
 const LOGS = `journalctl --no-hostname; systemctl list-units --all 'kube*' 'etcd*'; tail -v -n 30 /var/log/containers/*`;
 
-/** What a description must say to suit the lab. Lab hosts have this machine's cgroups, which may be v1. */
+/** What a description must say to suit the lab. Lab hosts have this machine's cgroups, which may be v1, and add-ons only on request. */
 const LAB_OPTIONS: Options = {
+  schema: 1,
   name: 'lab',
   podNetwork: 'routes',
   ssh: { user: 'admin' },

@@ -20,12 +20,22 @@ pub fn topology(topology: &Topology) -> AnyView {
         let hosts = ui::group("hosts", hosts.iter().map(machines).collect());
         ui::group("tier", vec![ui::heading(title), hosts])
     };
+    let tags = topology
+        .addons
+        .iter()
+        .map(|name| ui::tag(Tone::Plain, name.clone()));
+    let addons = ui::group(
+        "tier",
+        vec![ui::heading("In pods"), ui::group("row", tags.collect())],
+    );
+    let addons = (!topology.addons.is_empty()).then_some(addons);
     view! {
         <div class="picture stack">
             <dl class="verdicts">{topology.verdicts.iter().map(verdict).collect::<Vec<_>>()}</dl>
             <div class="topology">
                 <code class="endpoint">{topology.endpoint.clone()}</code>
                 {topology.tiers.iter().map(tier).collect::<Vec<_>>()}
+                {addons}
             </div>
         </div>
     }

@@ -1,5 +1,5 @@
-# shellcheck shell=bash
-# Programs and image archives: which are wanted, where they come from, and putting them in place.
+# shellcheck shell=bash disable=SC2034
+# Programs, and the archives of images and charts: which are wanted, where they come from, and putting them in place.
 
 IMAGES=$STATE/images
 BINARIES_TO_WRITE=()
@@ -15,7 +15,7 @@ offline_file() {
   local name file
   [[ -n $BINARIES_DIR ]] || return 0
   name=$(offline_name "$1")
-  for file in "$BINARIES_DIR/$ARCH/$name" "$BINARIES_DIR/$name"; do
+  for file in "$BINARIES_DIR/$ARCH/$name"{"-${BINARY_VERSION[$1]}",} "$BINARIES_DIR/$name"; do
     if [[ -f $file ]]; then
       echo "$file"
       return
@@ -34,12 +34,22 @@ plan_binaries() {
       plan_without_file "$path"
     fi
   done
+  if runs kube-charts.service; then plan_archives "$CHART_ARCHIVES" "$BUNDLE"/charts/*.tgz ${BINARIES_DIR:+"$BINARIES_DIR"/charts/*.tgz}; fi
   [[ -n $BINARIES_DIR ]] && runs kubelet.service || return 0
-  for file in "$BINARIES_DIR/$ARCH"/images/*.tar "$BINARIES_DIR"/images/*.tar; do
-    path=$IMAGES/${file##*/}
+  plan_archives "$IMAGES" "$BINARIES_DIR/$ARCH"/images/*.tar "$BINARIES_DIR"/images/*.tar
+}
+
+# plan_archives FOLDER FILE...: of two with one name, the first counts.
+plan_archives() {
+  local file path
+  for file in "${@:2}"; do
+    path=$1/${file##*/}
+    if [[ $1 == "$CHART_ARCHIVES" ]]; then RESTARTS["$path"]=kube-charts.service PHASE_OF["$path"]=controllers; fi
     [[ -n ${BINARY_ORIGIN[$path]:-} ]] || plan_copy "$path" "$file" -
   done
 }
+
+is_archive() { [[ $1 == "$IMAGES"/* || $1 == "$CHART_ARCHIVES"/* ]]; }
 
 # is_installed PATH VERSION: recorded at that version, and untouched since.
 is_installed() {
@@ -130,7 +140,7 @@ stage_binaries() {
   download_all "${downloads[@]}"
 
   for path in "${BINARIES_TO_WRITE[@]}"; do
-    if [[ $path == "$IMAGES"/* ]]; then
+    if is_archive "$path"; then
       changed+=("$path")
       continue
     fi
@@ -158,7 +168,7 @@ write_binaries() {
   for path in "${BINARIES_TO_WRITE[@]}"; do
     next=$(next_name "$path")
     [[ -d ${path%/*} ]] || mkdir -p -- "${path%/*}"
-    if [[ $path == "$IMAGES"/* ]]; then
+    if is_archive "$path"; then
       kind=image
       install -m 0644 -- "${BINARY_SOURCE[$path]}" "$next"
     else

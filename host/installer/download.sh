@@ -187,7 +187,7 @@ fill_binaries_folder() {
     [[ -z $file ]] || install -D -m 0755 -- "$file" "$folder/$name"
   done
   say "$folder holds the programs. Copy $TARGET to each host, and install with: --binaries DIR"
-  say "Hosts that reach no registry also need the pause and CoreDNS images, as archives in DIR/images/*.tar."
+  say "Hosts that reach no registry also need images and charts, which 'kubeloom pack' gathers."
 }
 
 read_binaries_to_download() {

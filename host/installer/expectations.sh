@@ -26,6 +26,11 @@ expect_module() {
     "Install the running kernel's modules (linux-modules-extra-$(uname -r) or kernel-modules-extra-$(uname -r)), or reboot into the newest kernel."
 }
 
+expect_packet_queue() {
+  has_module "$1" || warning "$WHO needs the kernel module $1, so NetworkPolicies will not be enforced on this host." \
+    "Install the running kernel's modules, or a distribution's kernel."
+}
+
 # A container, or a kernel with all built in, has no list of modules. There the feature itself is asked for.
 has_module() {
   [[ ! -d /sys/module/$1 ]] || return 0
@@ -38,6 +43,7 @@ has_module() {
     overlay | erofs) grep -qw "$1" /proc/filesystems ;;
     ip_vs*) [[ -e /proc/net/ip_vs ]] ;;
     bridge | dummy | veth | vxlan | wireguard) ! have ip || [[ $(unshare --net ip link add probe type "$1" 2>&1) != *'Unknown device type'* ]] ;;
+    nft_queue) ! have nft || ! unshare --net nft list tables &>/dev/null || unshare --net nft 'add table t; add chain t c; add rule t c queue' 2>/dev/null ;;
     *) true ;; # nothing shows the others but their use
   esac
 }

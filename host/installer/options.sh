@@ -15,7 +15,7 @@ Usage: bash install.sh NODE [OPTION...]      as root, on that node's host
 
 Install or update:
   --init                     the cluster is new: let etcd found it
-  --binaries DIR             take programs and images from DIR, and download nothing
+  --binaries DIR             take programs, images and charts from DIR, and download nothing
   --no-packages              install none of the distribution's packages, and name those that are missing
   --firewall KIND            open the node's ports with nftables, firewalld or ufw
   --check                    check the host, and stop
@@ -48,6 +48,7 @@ On an installed control plane:
   --for-update               with those two: a node that was cordoned before stays so
   --remove-node OTHER        drain a node, delete it, keep it out, and remove its etcd member
   --admit OTHER              let a removed node register again
+  --charts                   wait until each chart has been tried, and name those that fail
   --settle WHAT              in a rotation, bring pods, tokens, secrets or trust up to the hosts' keys
 
 On any Linux machine with a connection, without root:
@@ -75,7 +76,7 @@ parse_options() {
       --after-removal) AFTER_REMOVAL=true ;;
       --or-undo) OR_UNDO=true WAIT=true ;;
       --json) [[ $JSON == true ]] || { JSON=true && begin_json; } ;;
-      --check | --dry-run | --stage | --heal | --undo | --report | --status | --uninstall | --snapshot | --defragment) set_action "${1#--}" ;;
+      --check | --dry-run | --stage | --heal | --undo | --report | --status | --uninstall | --snapshot | --defragment | --charts) set_action "${1#--}" ;;
       --download | --drain | --uncordon | --remove-node | --remove-member | --restore | --binaries | --firewall | \
         --admit | --settle | --phase | --arch | --timeout | --replace-authority)
         [[ -n ${2:-} && $2 != --* ]] || usage_error "$1 needs a value. See: bash install.sh --help"
@@ -140,7 +141,7 @@ refuse_stray_options() {
     uninstall) allowed=(--purge) ;;
     drain) allowed=(--timeout --for-update) ;;
     uncordon) allowed=(--for-update) ;;
-    remove-node | settle) allowed=(--timeout) ;;
+    remove-node | settle | charts) allowed=(--timeout) ;;
     restore) allowed=(--wait --timeout --force) ;;
     undo | report) allowed=(--wait --timeout) ;;
   esac

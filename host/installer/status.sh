@@ -26,6 +26,8 @@ find_problems() {
   if runs etcd.service; then find_etcd_alarms; fi
   [[ ! -s $ADDON_PROBLEM ]] || finding "The add-on manager $(<"$ADDON_PROBLEM")"
   [[ -z ${FACT[adminKubeconfig]:-} || -z ${FACT[dnsMode]:-} ]] || find_dns_problems
+  if runs kube-charts.service; then find_chart_problems; fi
+  [[ -z ${FACT[policyEnforcer]:-} ]] || find_policy_problems
 }
 
 find_edits() {

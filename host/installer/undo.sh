@@ -94,11 +94,15 @@ failing_pods() {
 
 addons_are_applied() { [[ $(cat "$ADDONS_APPLIED" 2>/dev/null) == "$(installed_generation)" ]]; }
 
+charts_were_tried_or_addons_applied() { addons_are_applied || charts_were_tried; }
+
 # A rollout that is only slow, or that waits for a node which is down, is no reason to go back.
 wait_for_addons() {
   local namespace kind name pod deadline=$((SECONDS + TIMEOUT))
   changes_addons || return 0
   say "waiting for the add-ons"
+  # A manifest may wait for a chart's CRDs.
+  if runs kube-charts.service; then retry "$TIMEOUT" charts_were_tried_or_addons_applied || true; fi
   if ! retry 60 addons_are_applied; then
     [[ ! -s $ADDON_PROBLEM ]] || fail "the add-on manager $(<"$ADDON_PROBLEM")"
     return 0

@@ -3,6 +3,7 @@
 use ipnet::IpNet;
 use std::{
     collections::BTreeMap,
+    fmt,
     net::{IpAddr, Ipv4Addr, Ipv6Addr},
 };
 
@@ -54,6 +55,74 @@ pub fn surrounding(address: IpAddr) -> Option<IpNet> {
         IpAddr::V6(_) => 48,
     };
     IpNet::new(address, length).ok().map(|net| net.trunc())
+}
+
+/// The network of the usual size around an address.
+pub fn usual(address: IpAddr) -> Option<IpNet> {
+    let length = if address.is_ipv6() { 64 } else { 24 };
+    IpNet::new(address, length).ok().map(|net| net.trunc())
+}
+
+/// Addresses of one family that follow each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub first: IpAddr,
+    pub last: IpAddr,
+}
+
+impl Span {
+    pub fn holds(self, address: IpAddr) -> bool {
+        (self.first..=self.last).contains(&address)
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.holds(other.first) || other.holds(self.first)
+    }
+
+    pub fn lies_in(self, net: &IpNet) -> bool {
+        net.contains(&self.first) && net.contains(&self.last)
+    }
+
+    pub fn size(self) -> u128 {
+        let number = |address| match address {
+            IpAddr::V4(address) => address.to_bits().into(),
+            IpAddr::V6(address) => address.to_bits(),
+        };
+        u128::saturating_sub(number(self.last), number(self.first)).saturating_add(1)
+    }
+}
+
+impl From<IpNet> for Span {
+    fn from(net: IpNet) -> Self {
+        Self {
+            first: net.network(),
+            last: net.broadcast(),
+        }
+    }
+}
+
+impl std::str::FromStr for Span {
+    type Err = std::net::AddrParseError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if let Ok(net) = text.parse::<IpNet>() {
+            return Ok(net.into());
+        }
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        Ok(Self {
+            first: first.parse()?,
+            last: last.parse()?,
+        })
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.first == self.last {
+            true => self.first.fmt(f),
+            false => write!(f, "{}-{}", self.first, self.last),
+        }
+    }
 }
 
 /// Subnets that do not overlap, by their first address.

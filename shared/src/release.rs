@@ -119,6 +119,15 @@ pub const DEFAULT_FLANNEL_PLUGIN: &str = "1.9.1-flannel3";
 pub const DEFAULT_COREDNS: &str = "1.14.7";
 pub const DEFAULT_CONTAINERD: &str = "2.3.7";
 pub const DEFAULT_PAUSE_IMAGE: &str = "registry.k8s.io/pause:3.10.2";
+pub const DEFAULT_HELM: &str = "4.2.0";
+// Each of these add-ons suits all the releases above.
+pub const DEFAULT_NETWORK_POLICY_IMAGE: &str =
+    "registry.k8s.io/networking/kube-network-policies:v0.8.0";
+pub const DEFAULT_METRICS_CHART: &str = "3.13.1";
+pub const DEFAULT_STORAGE_CHART: &str = "0.0.37";
+pub const DEFAULT_LOAD_BALANCER_CHART: &str = "0.16.1";
+pub const DEFAULT_GATEWAY_CHART: &str = "41.3.0";
+pub const DEFAULT_GATEWAY_API: &str = "1.5.1";
 
 /// The programs that keep state, and whose upstream says how long each release lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,7 +28,7 @@ use lifecycle::{
 use shared::{
     cluster::{Cluster, Host, Settings},
     components::{
-        ClusterExt, apiserver, etcd,
+        ClusterExt, apiserver, charts, etcd,
         general::{APISERVER_ADDRESS, BIN_DIR},
         ssh,
     },
@@ -266,11 +266,13 @@ fn choose(
             "Use `kubeloom restore`. To begin an empty cluster, first run `kubeloom reset`.",
         );
     }
-    Ok(match (founds, has_data) {
+    let mut rules = match (founds, has_data) {
         (true, false) => vec![procedure::RESET, procedure::FOUNDING_TOGETHER],
         (true, true) => vec![procedure::RESET, procedure::FOUNDING_RESUMED],
         (false, _) => [&[procedure::STAGING, procedure::HEALING], procedure::CHANGE].concat(),
-    })
+    };
+    rules.extend(charts::uses_helm(&wanted.cluster).then_some(procedure::CHARTS));
+    Ok(rules)
 }
 
 fn traits(old: &Cluster, new: &Cluster, fleet: &Fleet, changes: &[NodeChange]) -> Traits {

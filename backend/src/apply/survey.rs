@@ -9,6 +9,7 @@ use crate::{
         Reports, {self},
     },
     rollout::InstallOptions,
+    supply::OFFERED,
     target::Wanted,
 };
 use lifecycle::plan::{Kind, NodeChange};
@@ -20,7 +21,7 @@ use shared::{
 };
 use std::collections::BTreeMap;
 
-/// It sends each host its keys, which stay in memory there until they are installed.
+/// It sends each host its keys and charts, which stay in memory there until they are installed.
 pub fn changes(
     fleet: &Fleet,
     wanted: &Wanted,
@@ -30,12 +31,19 @@ pub fn changes(
 ) -> Vec<NodeChange> {
     let answers = fleet.each(hosts, |host| {
         let name = &host.node.name;
+        let supplied = options.supply.iter().flat_map(|_| ["--binaries", OFFERED]);
         let arguments = ["--dry-run", "--after-removal"]
             .into_iter()
+            .chain(supplied)
             .chain(options.arguments.iter().map(String::as_str));
-        fleet
-            .send(name, &wanted.keys(host))
-            .then(|| fleet.run(name, &fleet::installer(name, arguments)))
+        let archives = wanted.archives(host);
+        let is_ready = fleet.send(name, &wanted.keys(host))
+            && (archives.is_empty() || fleet.send_bytes(name, archives))
+            && options
+                .supply
+                .as_ref()
+                .is_none_or(|supply| supply.offer(fleet, host));
+        is_ready.then(|| fleet.run(name, &fleet::installer(name, arguments)))
     });
     let rendered = BTreeMap::from_iter(wanted.changes.iter().map(|change| (&change.name, change)));
     let (members, mut changes) = (report::members(reports), Vec::new());

@@ -22,7 +22,7 @@ use lifecycle::{
     plan::{Files, Running},
 };
 use lock::FolderLock;
-use shared::cluster::Cluster;
+use shared::{artifact::CHARTS_FOLDER, cluster::Cluster};
 use std::{
     collections::BTreeMap,
     fs, io,
@@ -217,14 +217,14 @@ fn read_folder(path: &Path) -> Outcome<Contents> {
     }
 }
 
-/// A new repository is as good as empty, also with a description and the user's own secrets put ready.
+/// A new repository is as good as empty, also with a description and the user's own secrets and charts put ready.
 fn is_ready_for_bundle(path: &Path, contents: &Contents) -> Outcome<bool> {
     let is_description = |text: &String| {
         let cluster = shared::analyse(text).cluster;
         cluster.is_some_and(|cluster| !cluster.nodes.is_empty())
     };
     let is_harmless = |name: &String| {
-        [".git", ".gitignore", ".gitattributes", bundle::SECRETS].contains(&name.as_str())
+        [".git", ".gitignore", ".gitattributes", bundle::SECRETS, CHARTS_FOLDER].contains(&name.as_str())
             || name == bundle::DESCRIPTION
                 && contents.description.as_ref().is_some_and(is_description)
     };

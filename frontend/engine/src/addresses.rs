@@ -10,7 +10,7 @@ use shared::{
     components::{
         ClusterExt,
         general::{CLUSTER_CIDR, SERVICE_CIDR},
-        kubelet,
+        kubelet, load_balancer,
     },
     network,
 };
@@ -50,7 +50,15 @@ fn map(cluster: &Cluster, is_ipv6: bool) -> Option<AddressMap> {
         of_family(cluster.get(&CLUSTER_CIDR)).map(|range| pod_entry(cluster, range)),
         of_family(cluster.get(&SERVICE_CIDR)).map(service_entry),
     ];
-    let entries: Vec<Entry> = entries.into_iter().flatten().collect();
+    let mut entries: Vec<Entry> = entries.into_iter().flatten().collect();
+    if cluster.get(&load_balancer::ENABLE) {
+        let spans = cluster.get(&load_balancer::ADDRESSES).into_iter();
+        entries.extend(
+            spans
+                .filter(|span| span.first.is_ipv6() == is_ipv6)
+                .map(balancer_entry),
+        );
+    }
     let axis = Axis::new(&entries);
     let range = |entry: &Entry| {
         let clash = |other: &Entry| {
@@ -133,6 +141,19 @@ fn service_entry(range: IpNet) -> Entry {
         ),
         used: 0.0,
         extent: range.network()..=range.broadcast(),
+    }
+}
+
+fn balancer_entry(span: network::Span) -> Entry {
+    Entry {
+        title: "Balancer",
+        addresses: span.to_string(),
+        capacity: format!(
+            "Room for {} that the LAN reaches.",
+            count(span.size(), "Service")
+        ),
+        used: 0.0,
+        extent: span.first..=span.last,
     }
 }
 

@@ -222,6 +222,8 @@ pub struct Topology {
     pub verdicts: Vec<Verdict>,
     pub endpoint: String,
     pub tiers: Vec<(String, Vec<Machines>)>,
+    /// What runs in pods.
+    pub addons: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -45,7 +45,7 @@ fn pinning_keeps_the_comments_and_the_meaning() {
         |text: &str| shared::description::pinned(shared::analyse(text).accepted().unwrap());
     for (title, text) in presets::all() {
         let pinned = pinned(text, None).unwrap();
-        assert!(pinned.contains("schema: 1"), "{title}");
+        assert!(pinned.contains("schema: 2"), "{title}");
         assert_eq!(
             pinned.matches('#').count(),
             text.matches('#').count(),

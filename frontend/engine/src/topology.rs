@@ -6,7 +6,10 @@ use crate::{
 };
 use shared::{
     cluster::{Cluster, Host, Role, Settings},
-    components::{ClusterExt, HostExt, apiserver, etcd, general::APISERVER_ADDRESS},
+    components::{
+        ClusterExt, HostExt, apiserver, charts, dns, etcd, general::APISERVER_ADDRESS,
+        network_policy,
+    },
     kind::Url,
     value::joined,
 };
@@ -52,7 +55,29 @@ pub fn of(cluster: &Cluster) -> Topology {
             .unwrap_or("no API endpoint")
             .to_owned(),
         tiers: tiers.map(tier).collect(),
+        addons: addons(cluster),
     }
+}
+
+fn addons(cluster: &Cluster) -> Vec<String> {
+    let manifests = [
+        (
+            "coredns",
+            cluster.get(&dns::ENABLE) && cluster.get(&dns::MODE) == "addon",
+        ),
+        (
+            "kube-network-policies",
+            cluster.get(&network_policy::ENABLE),
+        ),
+    ];
+    let manifests = manifests
+        .into_iter()
+        .filter(|(_, runs)| *runs)
+        .map(|(name, _)| name.to_owned());
+    let charts = charts::all(cluster)
+        .into_iter()
+        .filter(|chart| chart.origin.archive().is_some());
+    manifests.chain(charts.map(|chart| chart.name)).collect()
 }
 
 fn machines(components: &[&str], hosts: &[Host]) -> Vec<Machines> {

@@ -59,6 +59,8 @@ pub enum Action {
     Heal,
     Settle(Holdout),
     Defragment,
+    /// Waits until each chart has been tried.
+    AwaitCharts,
 }
 
 /// The hosts that carry out an action.
@@ -104,6 +106,7 @@ impl Action {
             Self::Heal => &["--heal"],
             Self::Settle(holdout) => &["--settle", &holdout.to_string()],
             Self::Defragment => &["--defragment"],
+            Self::AwaitCharts => &["--charts"],
         };
         words
             .iter()
@@ -291,6 +294,15 @@ pub const HEALING: Rule = Rule {
     title: "Replace the certificates that have expired.",
     with: &[Expired],
     actions: &[Action::Heal],
+    ..FOUNDING
+};
+
+/// What `kubeloom apply` does last, since a chart's hooks may need the workers.
+pub const CHARTS: Rule = Rule {
+    title: "See how the charts went.",
+    with: &[ControlPlane, Changed],
+    actions: &[Action::AwaitCharts],
+    pace: Pace::FirstOnly,
     ..FOUNDING
 };
 

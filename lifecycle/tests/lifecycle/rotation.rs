@@ -177,8 +177,8 @@ fn a_certificate_that_only_one_worker_has_stops_a_rotation_too() {
         "proxy: {enable: false}
 nodes:
   - {name: cp1, address: 192.168.1.10, roles: [control-plane]}
-  - {name: w1, address: 192.168.1.11, proxy: {enable: true, kubeconfig: {certFile: /a.crt, keyFile: /a.key}}}
-  - {name: w2, address: 192.168.1.12}",
+  - {name: w1, address: 192.168.1.11, roles: worker, proxy: {enable: true, kubeconfig: {certFile: /a.crt, keyFile: /a.key}}}
+  - {name: w2, address: 192.168.1.12, roles: worker}",
     );
     let obstacle = rotation::obstacle(Root::Ca, &cluster).unwrap();
     assert!(obstacle.contains("proxy.kubeconfig.certFile"), "{obstacle}");

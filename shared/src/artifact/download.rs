@@ -35,7 +35,7 @@ impl Download {
         )
     }
 
-    fn new(version: &Version, location: String) -> Self {
+    pub fn new(version: &Version, location: String) -> Self {
         Self {
             version: version.clone(),
             location,

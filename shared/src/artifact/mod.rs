@@ -1,5 +1,6 @@
 //! What components contribute to a host, as typed values. Nothing here is escaped yet.
 
+mod chart;
 mod command;
 mod credential;
 mod download;
@@ -7,6 +8,7 @@ mod port;
 pub mod rbac;
 mod service;
 
+pub use chart::{CHARTS_FOLDER, Chart, Origin};
 pub use command::Arguments;
 pub use credential::{Authority, Client, Credential, ROOT_FILES, Request, SIGNING_CA, Usage};
 pub use download::{ARCHITECTURES, Binary, Download, Program};

@@ -15,7 +15,7 @@ pub enum Protocol {
 pub struct Port {
     pub protocol: Protocol,
     pub numbers: RangeInclusive<u16>,
-    /// None where the kernel answers, and no process binds it.
+    /// None where the kernel or a pod answers, and no service of the host binds it.
     pub bind: Option<IpAddr>,
     pub service: &'static str,
     pub purpose: &'static str,
@@ -39,6 +39,18 @@ impl Port {
             service,
             purpose,
             option: &option.spec,
+        }
+    }
+
+    /// One of the host's that an add-on's pod takes.
+    pub fn of_pod(number: u16, switch: &'static Opt<bool>, purpose: &'static str) -> Self {
+        Self {
+            protocol: Protocol::Tcp,
+            numbers: number..=number,
+            bind: None,
+            service: "",
+            purpose,
+            option: &switch.spec,
         }
     }
 

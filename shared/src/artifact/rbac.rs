@@ -51,6 +51,24 @@ pub fn binding(name: &str, role: &str, subject: &Subject) -> Value {
     binding
 }
 
+/// An admission policy, and the binding that takes `action` on a request of `rule` unless the expression holds.
+pub fn admission(
+    name: &str,
+    rule: Value,
+    (expression, message): (&str, &str),
+    action: &str,
+) -> [Value; 2] {
+    const VERSION: &str = "admissionregistration.k8s.io/v1";
+    let mut policy = object(VERSION, "ValidatingAdmissionPolicy", name);
+    policy["spec"] = json!({
+        "matchConstraints": {"resourceRules": [rule]},
+        "validations": [{"expression": expression, "message": message}],
+    });
+    let mut binding = object(VERSION, "ValidatingAdmissionPolicyBinding", name);
+    binding["spec"] = json!({"policyName": name, "validationActions": [action]});
+    [policy, binding]
+}
+
 pub fn file(name: &str, objects: Vec<Value>) -> CommonFile {
     CommonFile::new(
         format!("manifests/rbac/{name}.yaml"),

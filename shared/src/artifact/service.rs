@@ -1,7 +1,7 @@
 //! A long-running service: its unit, and the two units that start it when its credentials arrive
 //! and restart it when they change.
 
-use super::{Arguments, Artifacts, Body, CONFIG_DIR, Client, Credential, Handover};
+use super::{Arguments, Artifacts, Body, CONFIG_DIR, Client, Credential, Download, Handover};
 use crate::{
     cluster::{Becomes, Host, Opt, Settings, Spec},
     contract::{Care, Need},
@@ -132,12 +132,28 @@ impl<'s, 'a> Service<'s, 'a> {
         self.add("ReadWritePaths", Setting::Words(vec![folder]))
     }
 
-    /// Makes the service wait for a credential, and gives its path on the host.
-    pub fn needs(&mut self, credential: Credential) -> String {
+    /// Installs a download that the node runs without.
+    pub fn fetches(&mut self, path: &str, download: Download) -> &mut Self {
+        self.out.binary_at(path.to_owned(), Some(download));
+        self.out.optional_binaries.insert(path.to_owned());
+        if let Some(binary) = self.out.binaries.get_mut(path) {
+            binary.restarts.insert(self.unit.name.clone());
+        }
+        self
+    }
+
+    /// Gives the path on the host of a credential without which the service still starts.
+    pub fn reads(&mut self, credential: Credential) -> String {
         let path = self.out.credential(credential, self.user);
         if let Some(file) = self.out.secrets.get_mut(&path) {
             file.restarts.insert(self.unit.name.clone());
         }
+        path
+    }
+
+    /// Makes the service wait for a credential, and gives its path on the host.
+    pub fn needs(&mut self, credential: Credential) -> String {
+        let path = self.reads(credential);
         if !self.awaited.contains(&path) {
             self.awaited.push(path.clone());
         }

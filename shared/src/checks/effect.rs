@@ -57,7 +57,7 @@ fn layer(layer: &Layer, hosts: &[Host], report: &mut Report) {
 fn is_exempt(spec: &Spec, component: &Component, layer: &Layer) -> bool {
     let is_switch = spec.kind == Kind::Bool && component.options[0].key == spec.key;
     // Saving writes each pinned option, used or not. CoreDNS's pods take the top level's flags.
-    let is_for_cluster = spec.pinned || spec.key == dns::EXTRA_OPTS.spec.key;
+    let is_for_cluster = spec.pinned.is_some() || spec.key == dns::EXTRA_OPTS.spec.key;
     is_switch || spec.scope == Scope::Cluster || is_for_cluster && layer.path.segments().is_empty()
 }
 

@@ -18,8 +18,8 @@ pub struct Spec {
     pub sensitive: bool,
     /// One of the few that the form shows first.
     pub basic: bool,
-    /// Saved descriptions spell it out, so that a new default cannot change their meaning.
-    pub pinned: bool,
+    /// When saved descriptions spell it out, so that a new default cannot change their meaning.
+    pub pinned: Option<fn(&Cluster) -> bool>,
     /// Clients reach any of the hosts that run its component, so all of those need the same value.
     pub alike: bool,
     /// Whether it has an effect on a host that does not run its component.
@@ -72,6 +72,10 @@ impl Becomes {
 }
 
 impl Spec {
+    pub fn is_pinned_in(&self, cluster: &Cluster) -> bool {
+        self.pinned.is_some_and(|is_used| is_used(cluster))
+    }
+
     /// The value of a [`Fallback::Fixed`], which is asked for too often to be read each time.
     pub(crate) fn fixed_default(&self, text: &str) -> Value {
         let read = || self.kind.read_text(text).unwrap_or_default();
@@ -107,7 +111,7 @@ impl<T: Typed> Opt<T> {
             becomes: Becomes::Other,
             sensitive: false,
             basic: false,
-            pinned: false,
+            pinned: None,
             alike: false,
             also_used: |_| false,
             fixed: None,
@@ -177,8 +181,12 @@ impl<T: Typed> Opt<T> {
         self
     }
 
-    pub const fn pinned(mut self) -> Self {
-        self.spec.pinned = true;
+    pub const fn pinned(self) -> Self {
+        self.pinned_if(|_| true)
+    }
+
+    pub const fn pinned_if(mut self, is_used: fn(&Cluster) -> bool) -> Self {
+        self.spec.pinned = Some(is_used);
         self
     }
 

@@ -8,7 +8,7 @@ pub static COMPONENT: Component = Component {
     title: "Add-ons",
     options: OPTIONS,
     phase: Phase::Controllers,
-    runs_on: |host| host.get(&ENABLE),
+    runs_on,
     certificates: |_| vec![identity()],
     check_cluster,
     build,
@@ -47,13 +47,17 @@ options! {
     KEY_FILE: Credential = ("addons.kubeconfig.keyFile", Kind::CREDENTIAL).issued("addon-manager.key").sensitive().also_used(apiserver::runs_on);
 }
 
-static CLIENT: Client = Client {
+pub(super) static CLIENT: Client = Client {
     name: "addon-manager",
     server: &SERVER,
     ca_file: &CA_FILE,
     cert_file: &CERT_FILE,
     key_file: &KEY_FILE,
 };
+
+pub fn runs_on(host: Host) -> bool {
+    host.get(&ENABLE)
+}
 
 /// The objects of one entry of a `manifests` option, which `false` switches off. A file's are not known.
 pub fn objects(manifest: Value) -> Vec<Value> {

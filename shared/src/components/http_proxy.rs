@@ -1,4 +1,4 @@
-//! An HTTP proxy, for the only two things that leave the cluster: image pulls and the installer's downloads.
+//! An HTTP proxy, for all that leaves the cluster: pulls of images and charts, and the installer's downloads.
 
 use super::{dns, prelude::*};
 
@@ -12,7 +12,7 @@ pub static COMPONENT: Component = Component {
 };
 
 options! {
-    /// The proxy for plain HTTP, used for image pulls and the installer's downloads.
+    /// The proxy for plain HTTP, used for images, charts and the installer's downloads.
     HTTP: Option<String> = ("httpProxy.http", Kind::Text(Format::Proxy)).sensitive();
     /// The proxy for HTTPS.
     HTTPS: Option<String> = ("httpProxy.https", Kind::Text(Format::Proxy)).inherits(&HTTP).sensitive();
@@ -68,7 +68,7 @@ fn settings(host: Host) -> [Option<String>; 3] {
     ]
 }
 
-pub(super) fn apply(host: Host, service: &mut Service) {
+fn set_variables(host: Host, service: &mut Service) {
     for (variable, value) in ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"]
         .into_iter()
         .zip(settings(host))
@@ -77,6 +77,19 @@ pub(super) fn apply(host: Host, service: &mut Service) {
             service.environment(variable, value);
         }
     }
+}
+
+/// For a script that adds the login by itself.
+pub(super) fn for_helper(host: Host, service: &mut Service) {
+    set_variables(host, service);
+    if let Some(login) = host.get(&LOGIN_FILE) {
+        let path = service.reads(login);
+        service.environment("PROXY_LOGIN", path);
+    }
+}
+
+pub(super) fn apply(host: Host, service: &mut Service) {
+    set_variables(host, service);
     // Anyone can read a unit, so the login joins the proxy's address in a file of root's.
     if let Some(login) = host.get(&LOGIN_FILE) {
         let words = [

@@ -98,8 +98,7 @@ fn check_network(host: Host, report: &mut Report) {
         .into_iter()
         .filter_map(own_address)
         .collect();
-    let usual = ipnet::IpNet::new(own, if own.is_ipv6() { 64 } else { 24 }).ok();
-    let mut networks = std::iter::successors(usual.map(|net| net.trunc()), ipnet::IpNet::supernet);
+    let mut networks = std::iter::successors(network::usual(own), ipnet::IpNet::supernet);
     let network = networks.find(|net| peers.iter().all(|peer| net.contains(peer)));
     if let Some(network) = network.filter(|net| !net.contains(&address)) {
         let message = format!(

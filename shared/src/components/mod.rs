@@ -5,7 +5,7 @@ pub mod table;
 pub use general::{ClusterExt, HostExt};
 
 use crate::{
-    artifact::{Artifacts, CommonFile, Port, Request, Site},
+    artifact::{Artifacts, Chart, CommonFile, Port, Request, Site},
     cluster::{Cluster, Host, Settings, Spec},
     contract::Phase,
     report::Report,
@@ -30,6 +30,7 @@ components! {
     controller_manager,
     scheduler,
     addons,
+    charts,
     removed_nodes,
     containerd,
     kubelet,
@@ -38,6 +39,11 @@ components! {
     flannel,
     routes,
     dns,
+    network_policy,
+    metrics,
+    storage,
+    load_balancer,
+    gateway,
     http_proxy,
     firewall,
     tools,
@@ -106,6 +112,8 @@ pub struct Component {
     pub common: fn(&Cluster) -> Vec<CommonFile>,
     /// What it adds to `common/`, which may grow with the hosts.
     pub tables: fn(&Cluster) -> Vec<CommonFile>,
+    /// What the control planes install with Helm.
+    pub charts: fn(&Cluster) -> Vec<Chart>,
 }
 
 impl Component {
@@ -123,6 +131,7 @@ impl Component {
         build: |_, _| {},
         common: |_| Vec::new(),
         tables: |_| Vec::new(),
+        charts: |_| Vec::new(),
     };
 }
 
@@ -183,8 +192,8 @@ mod prelude {
     pub(super) use super::{ClusterExt, Component, HostExt, service_options};
     pub(super) use crate::{
         artifact::{
-            Arguments, Artifacts, Authority, Body, CONFIG_DIR, CommonFile, Credential, Download,
-            Port, Program, Protocol, Request, Service, User, command,
+            Arguments, Artifacts, Authority, Body, CONFIG_DIR, Chart, CommonFile, Credential,
+            Download, Origin, Port, Program, Protocol, Request, Service, User, command,
             rbac::{
                 Subject, {self},
             },

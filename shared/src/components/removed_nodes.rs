@@ -11,7 +11,6 @@ pub static COMPONENT: Component = Component {
 
 /// `install.sh --remove-node` writes into the ConfigMap of this name too.
 const NAME: &str = "kubeloom-removed-nodes";
-const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 
 options! {
     /// Nodes that have left the cluster, by their names in Kubernetes. The API refuses to register them, or to renew their certificates.
@@ -52,22 +51,12 @@ fn common(cluster: &Cluster) -> Vec<CommonFile> {
 
 /// A policy, and its binding, that refuses to create such an object where `is_removed` holds.
 fn refusal(name: &str, [group, resource]: [&str; 2], is_removed: &str) -> [Value; 2] {
-    let mut policy = rbac::object(ADMISSION, "ValidatingAdmissionPolicy", name);
-    policy["spec"] = json!({
-        "paramKind": {"apiVersion": "v1", "kind": "ConfigMap"},
-        "matchConstraints": {"resourceRules": [
-            {"apiGroups": [group], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": [resource]},
-        ]},
-        "validations": [{
-            "expression": format!("!has(params.data) || !({is_removed})"),
-            "message": "this node was removed from the cluster. To take it back, list it in the description, update the control planes, and run install.sh --admit on one of them",
-        }],
-    });
-    let mut binding = rbac::object(ADMISSION, "ValidatingAdmissionPolicyBinding", name);
-    binding["spec"] = json!({
-        "policyName": name,
-        "paramRef": {"name": NAME, "namespace": "kube-system", "parameterNotFoundAction": "Allow"},
-        "validationActions": ["Deny"],
-    });
+    let rule = json!({"apiGroups": [group], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": [resource]});
+    let expression = format!("!has(params.data) || !({is_removed})");
+    let message = "this node was removed from the cluster. To take it back, list it in the description, update the control planes, and run install.sh --admit on one of them";
+    let [mut policy, mut binding] = rbac::admission(name, rule, (&expression, message), "Deny");
+    policy["spec"]["paramKind"] = json!({"apiVersion": "v1", "kind": "ConfigMap"});
+    binding["spec"]["paramRef"] =
+        json!({"name": NAME, "namespace": "kube-system", "parameterNotFoundAction": "Allow"});
     [policy, binding]
 }

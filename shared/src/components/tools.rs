@@ -55,7 +55,8 @@ fn kubectl(host: Host, out: &mut Artifacts) {
     out.kubectl();
     let kubeconfig = addons::kubeconfig_for_root(host, out);
     out.file(ROOT_KUBECONFIG, Body::Yaml(kubeconfig)).mode = 0o600;
-    out.links.insert("/root/.kube/config", ROOT_KUBECONFIG.to_owned());
+    out.links
+        .insert("/root/.kube/config", ROOT_KUBECONFIG.to_owned());
 }
 
 fn crictl(host: Host, out: &mut Artifacts) {

@@ -14,6 +14,8 @@ pub struct Facts {
     pub pod_network: String,
     pub api_endpoint: String,
     pub dns_mode: Option<String>,
+    /// Of NetworkPolicies: kubeloom, others or nobody.
+    pub policy_enforcer: Option<String>,
     pub local_api_endpoint: Option<String>,
     pub admin_kubeconfig: Option<String>,
     /// Its name in Kubernetes.

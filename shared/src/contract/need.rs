@@ -57,6 +57,8 @@ pub enum Need {
     NumaNodesAtMost,
     /// As [`Need::Executable`], for a runtime that only some pods ask for.
     OptionalRuntime,
+    /// The module by which nftables hands packets to a program. The node runs without it.
+    PacketQueue,
     /// A state file of the kubelet's, and the policy that it must name.
     Policy,
     /// A user, and a file that this user can read once it is there.

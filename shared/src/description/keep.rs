@@ -2,7 +2,11 @@
 
 use crate::{
     cluster::{Cluster, Layer, Settings, Spec},
-    components::{general::KUBERNETES_VERSION, removed_nodes, table},
+    components::{
+        charts,
+        general::{KUBERNETES_VERSION, SCHEMA},
+        removed_nodes, table,
+    },
     diagnostic::{Code, Diagnostic},
     kind::{Format, Kind},
     release::Version,
@@ -12,11 +16,8 @@ use crate::{
 };
 
 fn is_version(spec: &Spec) -> bool {
-    spec.pinned
-        && matches!(
-            spec.kind,
-            Kind::Text(Format::Version | Format::Release | Format::Image)
-        )
+    let formats = [Format::Version, Format::Release, Format::Image];
+    spec.key == SCHEMA.spec.key || formats.map(Kind::Text).contains(&spec.kind)
 }
 
 pub(crate) fn keep_versions(
@@ -26,12 +27,20 @@ pub(crate) fn keep_versions(
     report: &mut Report,
 ) {
     let mut kept = Vec::new();
-    for spec in table::all().filter(|spec| is_version(spec)) {
+    for spec in table::all().filter(|spec| is_version(spec) && spec.is_pinned_in(earlier)) {
         let before = earlier.value(spec);
-        if !cluster.layer.mentions(spec) && cluster.value(spec) != before {
+        if !cluster.layer.mentions(spec)
+            && cluster.value(spec) != before
+            && spec.is_pinned_in(cluster)
+        {
             kept.push(format!("`{}: {}`", spec.key, value::flag_text(&before)));
             cluster.layer.set(spec, before);
         }
+    }
+    // The last chart must be removed too.
+    if charts::uses_helm(earlier) && !charts::uses_helm(cluster) {
+        let helm = &charts::HELM_VERSION.spec;
+        cluster.layer.set(helm, earlier.value(helm));
     }
     let running: Vec<Version> = earlier.all_layers().filter_map(release_of).collect();
     let groups = cluster.groups.iter_mut().map(|group| &mut group.layer);

@@ -13,6 +13,7 @@ pub use renamed::{Successor, successor};
 
 use crate::{
     cluster::{Cluster, Group, Layer, Node, Opt, Role, node},
+    components::general::NEWEST_SCHEMA,
     diagnostic::{Code, Diagnostic, nearest, quoted},
     kind::{Format, Typed},
     limits,
@@ -227,8 +228,10 @@ pub(crate) fn refusal(documents: &[text::Node]) -> Option<Diagnostic> {
         .trim()
         .parse::<u64>()
         .ok()
-        .filter(|number| *number > 1)?;
-    let message = format!("this description has format {number}, and this kubeloom reads format 1");
+        .filter(|number| *number > NEWEST_SCHEMA.into())?;
+    let message = format!(
+        "this description has format {number}, and this kubeloom reads up to format {NEWEST_SCHEMA}"
+    );
     let problem = Diagnostic::error(Code::UnsupportedSchema, message).help("Upgrade kubeloom.");
     Some(problem.at(Path::of("schema")).span(schema.span.clone()))
 }

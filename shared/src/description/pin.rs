@@ -28,10 +28,12 @@ pub(crate) const MOST_PIN_BYTES: usize = 2 << 20;
 
 /// What a saved description must hold to mean the same next year.
 fn pins(cluster: &Cluster) -> Vec<(Path, Value)> {
-    let options = table::all().filter(|spec| spec.pinned).map(|spec| {
-        let (value, _) = cluster.effective(spec, Level::Cluster);
-        (Path::of(spec.key), value)
-    });
+    let options = table::all()
+        .filter(|spec| spec.is_pinned_in(cluster))
+        .map(|spec| {
+            let (value, _) = cluster.effective(spec, Level::Cluster);
+            (Path::of(spec.key), value)
+        });
     // These may be written short, or have been brought up to date.
     let completed = cluster.all_layers().flat_map(|layer| {
         let of_layer = |spec: &Spec| Some((layer.path.keys(spec.key), layer.get(spec)?.clone()));
@@ -79,7 +81,7 @@ pub fn pinned_text(text: &str, cluster: &Cluster) -> Result<String, Diagnostic> 
 pub fn pinned(cluster: &Cluster) -> String {
     let mut top = json!({});
     for spec in table::all() {
-        if spec.pinned {
+        if spec.is_pinned_in(cluster) {
             value::set(
                 &mut top,
                 spec.key,

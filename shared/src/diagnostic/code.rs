@@ -122,6 +122,8 @@ codes! {
     RotationUnfinished = "rotation-unfinished": "`kubeloom secrets rotate` has begun to replace keys, and the old ones are still trusted.",
     EtcdMemberLost = "etcd-member-lost": "A member of etcd is down or has lost its data, or no host has the cluster's data.",
     EtcdAlarm = "etcd-alarm": "etcd is at its quota, or has found corrupt data, and refuses requests.",
+    AddonFailing = "addon-failing": "A chart cannot be installed or removed, or its pods do not become ready. The nodes and the other charts go on.",
+    PolicyUnenforced = "policy-unenforced": "The API accepts NetworkPolicies, and nothing enforces them, in the cluster or on one node.",
     ImagePull = "image-pull": "A pod's image cannot be pulled.",
 
     // Importing

@@ -1,6 +1,6 @@
 //! The kinds of text that options take. Each is read into one normal form, or rejected with the cause.
 
-use super::{Url, ssh};
+use super::{Url, chart, ssh};
 use crate::{
     diagnostic::{Code, quoted},
     release::{
@@ -30,6 +30,8 @@ pub enum Format {
     San,
     Address,
     Range,
+    /// `FIRST-LAST`, a range, or one address.
+    Span,
     /// An absolute path in portable characters, since it is written into many syntaxes.
     Folder,
     /// An absolute path on the host.
@@ -54,6 +56,10 @@ pub enum Format {
     /// A version of Kubernetes, where `1.34` is its newest known patch.
     Release,
     Image,
+    /// Where a Helm chart is, or its name in a repository.
+    Chart,
+    /// A version that stays as it is written, since registries know `v1.2.3` from `1.2.3`.
+    ChartVersion,
     /// An image registry's host and port, or `_default` for all.
     Registry,
     LabelKey,
@@ -162,6 +168,7 @@ impl Format {
             Self::San => san(text),
             Self::Address => address(text).map(|address| address.to_string()),
             Self::Range => range(text),
+            Self::Span => span(text),
             Self::Folder => folder(text),
             Self::File => file(text),
             Self::Credential => credential(text),
@@ -185,6 +192,8 @@ impl Format {
             Self::Release => {
                 version(&release::with_newest_patch(text)).map(|version| version.to_string())
             }
+            Self::Chart => chart::read(text),
+            Self::ChartVersion => version(text).map(|_| text.to_owned()),
             Self::Image => require(
                 is_image(text),
                 "the name of an image",
@@ -396,6 +405,33 @@ fn range(text: &str) -> Read {
         format!("Write `{meant}`, or a longer prefix if you meant a smaller range."),
     );
     Err(rejection.corrected(Some(meant.to_string())))
+}
+
+fn span(text: &str) -> Read {
+    let Some((first, last)) = text
+        .split_once(['-', '–'])
+        .map(|(a, b)| (a.trim(), b.trim()))
+    else {
+        return if text.contains('/') {
+            range(text)
+        } else {
+            Format::Address.read(text)
+        };
+    };
+    // People leave out what the last address shares with the first.
+    let last = match first.rsplit_once('.') {
+        Some((start, _)) if last.parse::<u8>().is_ok() => &format!("{start}.{last}"),
+        _ => last,
+    };
+    let (first, last) = (address(first)?, address(last)?);
+    if first.is_ipv6() == last.is_ipv6() && first <= last {
+        return Ok(format!("{first}-{last}"));
+    }
+    Err(Rejection::new(
+        Code::InvalidCidr,
+        format!("no addresses lie from {first} to {last}"),
+        "Write the lower address first, and two of one family.",
+    ))
 }
 
 fn file(text: &str) -> Read {

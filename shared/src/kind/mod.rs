@@ -1,5 +1,6 @@
 //! The shapes that options take, and how each is read from the forms that people write.
 
+mod chart;
 mod flags;
 mod format;
 mod ssh;
@@ -225,7 +226,9 @@ fn describe_format(format: Format) -> &'static str {
         Format::Url | Format::Issuer | Format::Proxy | Format::Endpoint(_) => "URL",
         Format::Destination => "folder or `[user@]host:folder`",
         Format::Socket => "socket",
-        Format::Version | Format::Release => "version",
+        Format::Version | Format::Release | Format::ChartVersion => "version",
+        Format::Chart => "chart",
+        Format::Span => "`FIRST-LAST`, range or address",
         Format::Image => "image",
         Format::Registry => "registry",
         Format::LabelKey => "label key",

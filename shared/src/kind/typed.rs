@@ -1,7 +1,7 @@
 //! The Rust types that decoded option values are read as.
 
 use super::{Format, Kind, Taint, Url};
-use crate::release::Version;
+use crate::{network::Span, release::Version};
 use ipnet::IpNet;
 use serde_json::Value;
 use std::{
@@ -52,6 +52,7 @@ impl Shape {
             | (Self::AnyText, Kind::Text(_) | Kind::Choice(_))
             | (Self::Text(Format::Address), Kind::Text(Format::Address))
             | (Self::Text(Format::Range), Kind::Text(Format::Range))
+            | (Self::Text(Format::Span), Kind::Text(Format::Span))
             | (Self::Text(Format::Version), Kind::Text(Format::Version | Format::Release))
             | (Self::Text(Format::Url), Kind::Text(Format::Endpoint(_)))
             | (Self::Text(Format::Credential), Kind::Text(Format::Credential))
@@ -88,6 +89,7 @@ scalars! {
     String: Shape::AnyText, plain, Self::new();
     IpAddr: Shape::Text(Format::Address), parsed, Ipv4Addr::UNSPECIFIED.into();
     IpNet: Shape::Text(Format::Range), parsed, Self::default();
+    Span: Shape::Text(Format::Span), parsed, IpNet::default().into();
     Version: Shape::Text(Format::Version), parsed, Self::default();
     Url: Shape::Text(Format::Url), parsed, Self::default();
     Taint: Shape::Taint, parsed, Self::default();

@@ -5,7 +5,7 @@ use crate::{
     cluster::{Host, Role, Settings},
     components::{
         ClusterExt, HostExt, archive_of, etcd, firewall,
-        general::{CHECKSUMS, MIRROR},
+        general::{CHECKSUMS, official_url},
     },
     contract::{Care, FileKind, Row},
     network::LOOPBACK,
@@ -157,11 +157,7 @@ fn binary_row(host: Host, path: &str, binary: &Binary) -> Row {
             .download
             .as_ref()
             .map_or_else(Default::default, |download| {
-                let mirror = host.get(&MIRROR);
-                let base = mirror
-                    .as_deref()
-                    .map_or("https:/", |mirror| mirror.trim_end_matches('/'));
-                let url = |location: &String| format!("{base}/{location}");
+                let url = |location: &String| official_url(&host, location);
                 let (name, checksums) = (
                     path.rsplit('/').next().unwrap_or(path),
                     host.get(&CHECKSUMS),

@@ -1,6 +1,7 @@
 //! The core, tested from text to files. One binary, because each costs a link.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod addons;
 mod contract;
 mod generated;
 mod input;

@@ -166,7 +166,7 @@ fn options_at_fault() {
             "warning unknown-release kubernetesVersion",
             "1.99",
         ),
-        ("schema: 2", "error unsupported-schema schema", "Upgrade"),
+        ("schema: 3", "error unsupported-schema schema", "Upgrade"),
     ] {
         expect(&with(options), expected, words);
     }

@@ -143,6 +143,7 @@ fn doing(action: Action) -> String {
         Action::Purge => "uninstalling",
         Action::Admit => "being admitted",
         Action::Heal => "replacing expired certificates",
+        Action::AwaitCharts => "looking at the charts",
         Action::Defragment => "defragmenting",
     }
     .to_owned()
@@ -201,6 +202,13 @@ impl Screen {
             Progress::Rotated { keys, kubectl } => drop(terminal::print(format_args!(
                 "\nReplaced {}. Back up secrets/ and commit cluster.lock now.\nTo use the cluster:\n  {kubectl}\n",
                 joined(keys, ", ")
+            ))),
+            Progress::Packed { files, bytes, debian_packages, rhel_packages } => drop(terminal::print(format_args!(
+                "The folder has {}, {}. Pass it to `kubeloom apply --binaries`.\nHosts need these packages of their distribution, which are not packed:\n  Debian and Ubuntu: {}\n  RHEL and Fedora:   {}\n",
+                count(files, "file"),
+                HumanBytes(bytes),
+                debian_packages.join(" "),
+                rhel_packages.join(" ")
             ))),
             Progress::Done { changed: 0, kubectl } => drop(terminal::print(format_args!("To use the cluster:\n  {kubectl}\n"))),
             Progress::Done { changed, kubectl } => drop(terminal::print(format_args!("\nChanged {}. To use the cluster:\n  {kubectl}\n", count(changed, "host")))),

@@ -163,6 +163,9 @@ impl Sampler {
             ],
             Format::Folder => return format!("/srv/{}/{key}", self.dice.count(1, 2)),
             Format::File | Format::Credential => return format!("/srv/own/{}", own_file(key)),
+            Format::Span => &["192.168.1.200-192.168.1.220", "192.168.1.224/28"],
+            Format::Chart => &["some", "oci://registry.example.net/charts/some"],
+            Format::ChartVersion => &["1.2.3", "v1.2.3"],
             Format::Prefix => &["oidc:", "oidc: ", "-"],
             Format::Proxy => &["proxy.example.net:3128", "http://192.168.1.200:3128"],
             Format::Bypass => &["a.example.net b.example.net", ".example.net,10.0.0.0/8"],
@@ -183,7 +186,9 @@ impl Sampler {
                 "https://[fd00:1::200]:443",
             ],
             Format::Socket => &["/run/other.sock", "unix:///run/crio/crio.sock"],
-            Format::Version => &["0.28.1", "1.4.0", "1.7.24", "1.9.0", "2.1.9", "3.6.14"],
+            Format::Version => &[
+                "0.28.1", "1.4.0", "1.7.24", "1.9.0", "2.1.9", "3.6.14", "4.1.3",
+            ],
             Format::Release => &["1.32", "1.33.1", "1.35"],
             Format::Image => &["registry.example.net/some:1.0", "some"],
             Format::LabelKey => &[

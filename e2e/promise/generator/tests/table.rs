@@ -28,7 +28,7 @@ const DEFAULTS: Versions = Versions {
 };
 
 /// Options that steer the checks, and not the files.
-const NO_OUTPUT: [&str; 3] = ["schema", "checks.ignore", "checks.force"];
+const NO_OUTPUT: [&str; 2] = ["checks.ignore", "checks.force"];
 
 /// Clusters that between them run every component, with every feature on that has options of its own.
 fn bases() -> [Value; 3] {
@@ -45,6 +45,8 @@ fn bases() -> [Value; 3] {
             "httpProxy": {"http": "http://proxy.example.net:3128"},
             "dns": {"mode": "host"},
             "flannel": {"backend": "wireguard"},
+            "addons": {"storage": {"enable": true}, "gateway": {"enable": true},
+                "loadBalancer": {"enable": true, "addresses": "192.168.1.240-250"}},
         }),
         json!({
             "nodes": [{"name": "a", "address": "192.168.1.10, fd00:1::10", "roles": "control-plane,worker"}],

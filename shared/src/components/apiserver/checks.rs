@@ -1,5 +1,5 @@
 use super::{AUDIT_POLICY_FILE, options::*, uses_authorizer};
-use crate::components::{cni, prelude::*, proxy};
+use crate::components::prelude::*;
 
 pub fn cluster(cluster: &Cluster, report: &mut Report) {
     authorizers(cluster, report);
@@ -123,7 +123,7 @@ pub fn host(host: Host, report: &mut Report) {
             "Allow them, and restrict namespaces with Pod Security admission.",
         );
     }
-    if !cni::reaches_pods(host) || (!is_external && !host.get(&proxy::ENABLE)) {
+    if !super::reaches_services(host) {
         let message = format!(
             "{} has no route to pods or Services: webhooks and metrics-server will be unreachable",
             host.node.name

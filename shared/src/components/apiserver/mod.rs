@@ -3,7 +3,7 @@ mod options;
 
 pub use self::options::*;
 
-use super::{etcd, keepalived, prelude::*};
+use super::{cni, etcd, keepalived, prelude::*, proxy};
 
 pub static COMPONENT: Component = Component {
     service: NAME,
@@ -36,6 +36,12 @@ const FRONT_PROXY_CLIENT: &str = "front-proxy-client";
 
 pub fn runs_on(host: Host) -> bool {
     host.get(&ENABLE)
+}
+
+/// An external pod network may take kube-proxy's place.
+pub fn reaches_services(host: Host) -> bool {
+    cni::reaches_pods(host)
+        && (host.get(&proxy::ENABLE) || host.get(&general::POD_NETWORK) == "external")
 }
 
 pub fn uses_rbac(cluster: &Cluster) -> bool {

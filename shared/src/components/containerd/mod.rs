@@ -2,7 +2,9 @@ mod checks;
 mod host;
 mod registries;
 
-use super::{cni, http_proxy, kubelet, prelude::*};
+pub use registries::{files_for, servers_for};
+
+use super::{addons, cni, http_proxy, kubelet, prelude::*};
 
 pub static COMPONENT: Component = Component {
     service: NAME,
@@ -37,10 +39,10 @@ service_options! {
     PAUSE_IMAGE: String = ("containerd.pauseImage", Kind::Text(Format::Image)).default(release::DEFAULT_PAUSE_IMAGE).sensitive().pinned();
     /// For each registry, the mirrors to try before it.
     REGISTRY_MIRRORS: BTreeMap<String, Vec<String>> =
-        ("containerd.registryMirrors", Kind::Map(Format::Registry, &Kind::List(&Kind::URL))).sensitive();
+        ("containerd.registryMirrors", Kind::Map(Format::Registry, &Kind::List(&Kind::URL))).sensitive().also_used(addons::runs_on);
     /// For each private registry or mirror, its CA, a client certificate with its key, and a file that holds `USER:PASSWORD`.
     REGISTRIES: BTreeMap<String, BTreeMap<String, Credential>> =
-        ("containerd.registries", Kind::Map(Format::Registry, &registries::FILES)).sensitive();
+        ("containerd.registries", Kind::Map(Format::Registry, &registries::FILES)).sensitive().also_used(addons::runs_on);
     /// Where images and containers are stored.
     ROOT: String = ("containerd.root", Kind::FOLDER).default("/var/lib/containerd").field("root").sensitive()
         .fixed(kubelet::ORPHANS, kubelet::REBOOT);

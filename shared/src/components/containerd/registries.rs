@@ -20,6 +20,37 @@ pub(super) fn server_of(registry: &str) -> &str {
     }
 }
 
+/// Where a registry's contents are asked for: its mirrors, and then itself. A path is what stands before an image's own.
+pub fn servers_for(host: Host, registry: &str) -> Vec<Url> {
+    let mut mirrors = host.get(&REGISTRY_MIRRORS);
+    let mirrors = mirrors
+        .remove(registry)
+        .or_else(|| mirrors.remove(ALL_OTHERS));
+    let own = format!("https://{}", server_of(registry));
+    let server = |url: String| {
+        let mut url: Url = url.trim_end_matches('/').parse().ok()?;
+        url.path = url
+            .path
+            .split_once("/v2")
+            .map_or("", |(_, rest)| rest)
+            .to_owned();
+        Some(url)
+    };
+    mirrors
+        .into_iter()
+        .flatten()
+        .chain([own])
+        .filter_map(server)
+        .collect()
+}
+
+/// A server's entry of `containerd.registries`.
+pub fn files_for(host: Host, server: &str) -> BTreeMap<String, Credential> {
+    let mut registries = host.get(&REGISTRIES).into_iter();
+    let found = registries.find(|(registry, _)| server_of(registry) == server_of(server));
+    found.map(|(_, files)| files).unwrap_or_default()
+}
+
 pub(super) fn check(host: Host, report: &mut Report) {
     let registries = host.get(&REGISTRIES);
     for (registry, files) in &registries {

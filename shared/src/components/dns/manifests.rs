@@ -144,7 +144,7 @@ fn deployment(cluster: &Cluster) -> Value {
                 "priorityClassName": "system-cluster-critical",
                 // With the cluster's own DNS in its resolv.conf, CoreDNS would forward to itself.
                 "dnsPolicy": "Default",
-                "tolerations": [{"key": CONTROL_PLANE, "effect": "NoSchedule"}],
+                "tolerations": kubelet::on_control_planes_too(),
                 "topologySpreadConstraints": [{
                     "maxSkew": 1,
                     "topologyKey": "kubernetes.io/hostname",

@@ -19,12 +19,14 @@ pub static COMPONENT: Component = Component {
     ..Component::EMPTY
 };
 
+pub const NEWEST_SCHEMA: u32 = 2;
+
 /// The way out of most changes that a running cluster cannot make.
 pub(super) const REBUILD: &str = "Keep it, or build a new cluster and move the workloads over.";
 
 options! {
-    /// The version of this description's format.
-    SCHEMA: u8 = ("schema", Kind::Integer { min: 1, max: 1 }).default("1").cluster_wide().pinned();
+    /// The version of this description's defaults. From 2, NetworkPolicies are enforced and metrics-server runs.
+    SCHEMA: u8 = ("schema", Kind::Integer { min: 1, max: NEWEST_SCHEMA }).default("2").cluster_wide().pinned();
     /// The cluster's name, for the bundle's folder and for kubeconfigs.
     NAME: String = ("name", Kind::NAME).default("kubernetes").cluster_wide().basic().pinned();
     /// The release to run; `1.37` means its newest known patch. On a group or node, it sets the
@@ -82,6 +84,15 @@ options! {
     IGNORED_WARNINGS: Vec<String> = ("checks.ignore", Kind::List(&Kind::WORD)).cluster_wide().sensitive();
     /// Flags, gates and fields to pass on unchecked, for a custom build that has them.
     FORCED: Vec<String> = ("checks.force", Kind::List(&Kind::LINE)).cluster_wide().sensitive();
+}
+
+/// Where a project's own download is to be had. `location` is its URL without the scheme.
+pub fn official_url(settings: &impl Settings, location: &str) -> String {
+    let mirror = settings.get(&MIRROR);
+    let base = mirror
+        .as_deref()
+        .map_or("https:/", |mirror| mirror.trim_end_matches('/'));
+    format!("{base}/{location}")
 }
 
 fn default_endpoint(cluster: &Cluster) -> Value {

@@ -88,6 +88,11 @@ pub fn taints(host: Host) -> Vec<Taint> {
     taints
 }
 
+/// The tolerations of a pod that the cluster needs, with workers or without.
+pub fn on_control_planes_too() -> Value {
+    json!([{"key": CONTROL_PLANE, "effect": "NoSchedule"}])
+}
+
 /// The kubelet exits on most labels under Kubernetes' own domains.
 pub fn may_give_itself(label: &str) -> bool {
     const ALLOWED: [&str; 5] = [

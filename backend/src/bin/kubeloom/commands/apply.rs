@@ -37,7 +37,7 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Outcome {
-    let mut install = options.install.options();
+    let mut install = options.install.options()?;
     if options.force {
         install
             .arguments

@@ -137,7 +137,7 @@ pub fn restore(options: &RestoreOptions) -> Outcome {
     backup::restore(
         &backup,
         &access.place(&options.output),
-        &options.install.options(),
+        &options.install.options()?,
         &access.reach.console(options.yes, false),
     )
 }

@@ -1,8 +1,11 @@
 //! The flags that the commands on hosts share.
 
 use crate::console::{Consent, Console};
-use operations::{rollout::InstallOptions, target::Place};
-use std::path::{Path, PathBuf};
+use operations::{failure::Outcome, rollout::InstallOptions, supply::Supply, target::Place};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 #[derive(clap::Args)]
 pub struct Access {
@@ -49,9 +52,12 @@ impl Reach {
 
 #[derive(clap::Args)]
 pub struct Install {
-    /// Take programs and images from this folder on each host, and download nothing
+    /// Send each host the programs, charts and images that it lacks from this folder, and download nothing
     #[arg(long, value_name = "DIR")]
-    binaries: Option<String>,
+    binaries: Option<PathBuf>,
+    /// The same from a folder that each host has
+    #[arg(long, value_name = "DIR", conflicts_with = "binaries")]
+    binaries_on_hosts: Option<String>,
     /// Open each host's ports with this firewall
     #[arg(long, value_name = "KIND", value_parser = ["nftables", "firewalld", "ufw"])]
     firewall: Option<String>,
@@ -64,9 +70,9 @@ pub struct Install {
 }
 
 impl Install {
-    pub fn options(&self) -> InstallOptions {
+    pub fn options(&self) -> Outcome<InstallOptions> {
         let valued = [
-            ("--binaries", &self.binaries),
+            ("--binaries", &self.binaries_on_hosts),
             ("--firewall", &self.firewall),
         ];
         let valued = valued
@@ -77,9 +83,15 @@ impl Install {
             .chain(self.no_packages.then_some("--no-packages"))
             .map(str::to_owned)
             .collect();
-        InstallOptions {
+        Ok(InstallOptions {
             arguments,
             timeout_seconds: self.timeout,
-        }
+            supply: self
+                .binaries
+                .as_deref()
+                .map(Supply::open)
+                .transpose()?
+                .map(Arc::new),
+        })
     }
 }

@@ -6,6 +6,7 @@ mod check;
 mod explain;
 mod hosts;
 mod import;
+mod pack;
 mod plan;
 mod render;
 mod reset;
@@ -44,6 +45,8 @@ enum Command {
     Restore(backup::RestoreOptions),
     /// Uninstall the cluster, or some of its nodes, with all data
     Reset(reset::Options),
+    /// Gather the programs, charts and images that a cluster needs, for hosts with no way out
+    Pack(pack::Options),
     /// Serve the page and the HTTP API
     Serve(server::Options),
     /// List the problems in a description
@@ -73,6 +76,7 @@ impl Cli {
             Command::Backup(options) => backup::backup(&options),
             Command::Restore(options) => backup::restore(&options),
             Command::Reset(options) => reset::run(options),
+            Command::Pack(options) => pack::run(options),
             Command::Serve(options) => server::run(options),
             Command::Check(options) => check::run(&options),
             Command::Render(options) => render::run(&options),

@@ -24,8 +24,8 @@ pub fn run(
     }: Options,
 ) -> Outcome {
     let options = InstallOptions {
-        arguments: Vec::new(),
         timeout_seconds: 600,
+        ..InstallOptions::default()
     };
     reset::reset(
         &access.place(&dir),

@@ -40,7 +40,7 @@ pub fn run(options: &Options, place: Place) -> Outcome {
             nodes: Vec::new(),
             is_dry_run: false,
             is_forced: false,
-            options: options.install.options(),
+            options: options.install.options()?,
         };
         return rotate::rotate(&request, &options.only, &console);
     }

@@ -19,6 +19,7 @@ use operations::{
         NodeStatus, Status, {self},
     },
 };
+use shared::components::network_policy::Enforcer;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -75,6 +76,7 @@ fn screen(
         problems,
         etcd,
         next_expiry,
+        policy_enforcer,
         ..
     }: &Status,
 ) -> String {
@@ -130,6 +132,9 @@ fn screen(
             count(days, "day")
         )
     }));
+    if *policy_enforcer == Enforcer::Nobody {
+        text += "\nNetworkPolicies are not enforced: `addons.networkPolicy.enable` is off.";
+    }
     text += if problems.is_empty() {
         "\nNo problems.\n"
     } else {
