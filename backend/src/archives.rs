@@ -33,7 +33,9 @@ pub fn read(bundle: &Path, cluster: &Cluster) -> Outcome<Archives> {
         if !path.is_file() {
             match chart.origin {
                 Origin::Bundle(_) => {
-                    return refuse("is not there. `helm pull` or `helm package` makes such a file.");
+                    return refuse(
+                        "is not there. `helm pull` or `helm package` makes such a file.",
+                    );
                 }
                 _ => continue,
             }

@@ -7,6 +7,7 @@ use lifecycle::{
 };
 use serde::Serialize;
 use shared::diagnostic::{Code, Diagnostic};
+use std::collections::BTreeSet;
 
 pub trait Operator: Sync {
     fn tell(&self, progress: Progress);
@@ -106,8 +107,8 @@ pub enum Progress<'a> {
     Packed {
         files: usize,
         bytes: u64,
-        debian_packages: Vec<&'a str>,
-        rhel_packages: Vec<&'a str>,
+        debian_packages: BTreeSet<&'a str>,
+        rhel_packages: BTreeSet<&'a str>,
     },
     /// `kubectl` is a command that works now.
     Done {

@@ -33,7 +33,7 @@ test('a cluster with no route to any registry comes up from a pack', async ({ la
     expectRefused(refused, /kubelet does not match its checksum/);
     expect(refused.said).not.toContain('containerd');
     await lab.run(`mv ${kubelet}{.good,}`);
-    expectDone(await typed(lab, PACK), /Debian and Ubuntu: iptables nftables/);
+    expectDone(await typed(lab, PACK), /Debian and Ubuntu: .* iptables .*nftables/);
     expect((await typed(lab, PACK)).said).not.toMatch(/downloading|pulling/);
     await lab.run('cd ~/pack; sha256sum --check SHA256SUMS');
     expectRefused(await typed(lab, `${PACK} --arch arm64`), /cannot get .*arm64.*404/);

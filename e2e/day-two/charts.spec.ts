@@ -59,7 +59,7 @@ test('charts are installed before there is a network, upgraded, broken and remov
   const other = { chart: 'other', repository: CHART_REPOSITORY, version: '0.1.0', namespace: 'default' };
   const working = {
     network: { chart: 'charts/network-1.0.0.tgz', namespace: 'kube-system' },
-    app: { ...app, values: { word: 'no' } },
+    app: { ...app, values: { word: 'one' } },
     other: { ...other, values: { image: BUSYBOX } },
   };
   const cluster = (charts: Options, more: Options = {}) => ({
@@ -83,7 +83,7 @@ test('charts are installed before there is a network, upgraded, broken and remov
     const manifests = { thing: object('example.net/v1', 'Thing', 'mine') };
     expect(await apply(lab, cluster(working, { manifests }))).not.toContain('The chart');
     await lab.kubectl.nodesReady('cp1', 'cp2');
-    expect(await stored()).toBe('first no s3cr3t');
+    expect(await stored()).toBe('first one s3cr3t');
     await expect.poll(() => findings(lab, 'status')).toEqual([]);
     expect(await releases()).toEqual(['app 1 deployed', 'network 1 deployed', 'other 1 deployed']);
     await lab.kubectl.run('get', 'thing/mine');
@@ -95,15 +95,15 @@ test('charts are installed before there is a network, upgraded, broken and remov
       lab,
       cluster({
         ...working,
-        app: { ...app, version: 'v2.0.0', values: { word: 'on' } },
+        app: { ...app, version: 'v2.0.0', values: { word: 'two' } },
         other: { ...other, values: { image: 'busybox:absent' } },
         absent: { ...other, version: '9.9.9' },
         secretive: { ...app, namespace: 'app' },
       }),
     );
-    expect(said).toMatch(/-word: "?no"?\n.*\+word: "?on"?/);
+    expect(said).toMatch(/-word: one\n.*\+word: two/);
     expect(said).toMatch(/warning: cp1: The chart absent cannot be pulled: .*9\.9\.9/);
-    await expect.poll(stored).toBe('second on s3cr3t');
+    await expect.poll(stored).toBe('second two s3cr3t');
     await expect.poll(status).toMatch(/In the chart other, .*(ImagePullBackOff|ErrImagePull)/);
     expect(await status()).toMatch(/addon-failing.*The chart absent cannot be pulled[^]*The chart secretive cannot be installed/);
     for (const host of hosts) expect(await host.run('journalctl --all')).not.toMatch(/s3cr3t|p@ss/);

@@ -34,8 +34,10 @@ wait_for_charts() {
 # unready_workloads KUBECTL_ARGUMENT...: a line for each, of its release, namespace, name, and its pods that are ready and wanted.
 unready_workloads() {
   local template='{{range .items}}{{with .metadata}}{{or (and .annotations (index .annotations "meta.helm.sh/release-name")) "-"}} {{.namespace}} {{.name}} {{end}}'
-  template+='{{or .status.readyReplicas .status.numberReady 0}} {{or .spec.replicas .status.desiredNumberScheduled 0}}{{"\n"}}{{end}}'
-  admin_kubectl get --request-timeout 5s --output "go-template=$template" "$@" 2>/dev/null | awk '$4 < $5' || true
+  template+='{{or .status.readyReplicas .status.numberReady 0}} {{or .spec.replicas .status.desiredNumberScheduled 0}} {{or .status.replicas 0}}{{"\n"}}{{end}}'
+  # In a rollout that is stuck, the old pods are ready and the new ones come on top.
+  admin_kubectl get --request-timeout 5s --output "go-template=$template" "$@" 2>/dev/null |
+    awk '$6 > $5 { $5 = $6 } $4 < $5 { print $1, $2, $3, $4, $5 }' || true
 }
 
 # why_unready NAMESPACE NAME READY WANTED

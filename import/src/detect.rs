@@ -8,9 +8,9 @@ use crate::{
     host_list::{
         HostList, {self},
     },
-    kubeadm, nix,
+    k0s, kubeadm, nix,
     source::{KINDS, Source},
-    tree,
+    terraform, tree,
 };
 use shared::{
     diagnostic::{Code, Diagnostic, quoted},
@@ -22,6 +22,8 @@ use shared::{
 pub enum Content<'a> {
     Nix(nix::File<'a>),
     Kubeadm(Vec<Node>),
+    K0s(Vec<Node>),
+    Terraform(Node),
     AuditPolicy(Node),
     Inventory(Inventory),
     /// Ansible's `group_vars` or `host_vars`.
@@ -117,6 +119,9 @@ fn yaml(source: &Source, mut documents: Vec<Node>) -> Result<Content<'_>, Diagno
     if documents.iter().any(kubeadm::is_document) {
         return Ok(Content::Kubeadm(documents));
     }
+    if documents.iter().any(k0s::is_document) {
+        return Ok(Content::K0s(documents));
+    }
     let is_in_vars_folder = ansible::is_in_vars_folder(source);
     if documents.is_empty() {
         return is_in_vars_folder
@@ -129,6 +134,9 @@ fn yaml(source: &Source, mut documents: Vec<Node>) -> Result<Content<'_>, Diagno
     }
     if is_in_vars_folder && !first.entries().is_empty() {
         return Ok(Content::Variables(first));
+    }
+    if terraform::is_output(&first) {
+        return Ok(Content::Terraform(first));
     }
     if let Some(kind) = tree::word(&first, "kind").filter(|_| first.get("apiVersion").is_some()) {
         return Err(other(&format!("an object of the kind {}", quoted(kind))));

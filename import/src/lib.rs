@@ -10,12 +10,15 @@ mod draft;
 mod folder;
 pub mod host_list;
 mod hosts;
+mod k0s;
 mod kubeadm;
+mod login;
 mod nix;
 mod nixos;
 mod program;
 mod secret;
 mod source;
+mod terraform;
 mod tree;
 
 pub use folder::is_worth_reading;
@@ -24,7 +27,11 @@ use detect::Content;
 use draft::Draft;
 use serde::Serialize;
 use serde_json::Value;
-use shared::{diagnostic::Diagnostic, syntax::yaml};
+use shared::{
+    diagnostic::{Code, Diagnostic},
+    syntax::{shell, yaml},
+    value,
+};
 use source::Sources;
 use std::fmt;
 
@@ -58,6 +65,8 @@ pub fn import(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Import {
         match detect::content(source) {
             Ok(Content::Nix(file)) => modules.push(file),
             Ok(Content::Kubeadm(documents)) => kubeadm::read(&documents, &mut draft),
+            Ok(Content::K0s(documents)) => k0s::read(&documents, &mut draft),
+            Ok(Content::Terraform(outputs)) => terraform::read(&outputs, &mut draft),
             Ok(Content::AuditPolicy(policy)) => audit::read_policy(&policy, &mut draft),
             Ok(Content::Inventory(inventory)) => ansible.add_inventory(source, inventory),
             Ok(Content::Variables(variables)) => ansible.add_variables(source, variables),
@@ -87,6 +96,17 @@ impl Import {
     /// What `check` would say of the description. Each is placed by its path alone.
     pub fn problems(&self) -> Vec<Remark> {
         let found = self.text().map(|text| shared::analyse(&text).diagnostics);
+        let mut found = found.unwrap_or_default();
+        let lacks_address = |it: &&mut Diagnostic| {
+            it.code == Code::MissingValue && it.path.to_string().ends_with("].address")
+        };
+        if let Some((first, help)) = found
+            .iter_mut()
+            .find(lacks_address)
+            .zip(self.how_to_resolve())
+        {
+            first.help = help;
+        }
         let unplaced = |problem| Remark {
             file: None,
             is_weighty: true,
@@ -97,11 +117,18 @@ impl Import {
                 ..problem
             },
         };
-        found
-            .unwrap_or_default()
-            .into_iter()
-            .map(unplaced)
-            .collect()
+        found.into_iter().map(unplaced).collect()
+    }
+
+    /// An import asks no name server, and certificates and etcd need addresses that stay.
+    fn how_to_resolve(&self) -> Option<String> {
+        const MOST_NAMED: usize = 50;
+        let nodes = self.description.as_ref()?["nodes"].as_array()?.iter();
+        let names = nodes
+            .filter(|node| node["address"].is_null())
+            .filter_map(|node| node["ssh"]["host"].as_str().or(node["name"].as_str()));
+        let names = value::joined(names.take(MOST_NAMED).map(shell::word), " ");
+        (!names.is_empty()).then(|| format!("Write each node's address, or import what `getent hosts {names}` prints along with these files."))
     }
 }
 

@@ -126,4 +126,4 @@ fn decode(bytes: &[u8], room: usize) -> Result<String, Diagnostic> {
         .replace(text::invisible::has_no_width, ""))
 }
 
-pub const KINDS: &str = "kubeloom imports NixOS configurations, kubeadm configuration, audit policies, Ansible inventories with their `group_vars`, and host lists.";
+pub const KINDS: &str = "kubeloom imports NixOS configurations, kubeadm configuration, audit policies, `k0sctl.yaml`, the outputs of Terraform, Ansible inventories with their `group_vars`, and host lists.";

@@ -224,7 +224,14 @@ fn is_ready_for_bundle(path: &Path, contents: &Contents) -> Outcome<bool> {
         cluster.is_some_and(|cluster| !cluster.nodes.is_empty())
     };
     let is_harmless = |name: &String| {
-        [".git", ".gitignore", ".gitattributes", bundle::SECRETS, CHARTS_FOLDER].contains(&name.as_str())
+        [
+            ".git",
+            ".gitignore",
+            ".gitattributes",
+            bundle::SECRETS,
+            CHARTS_FOLDER,
+        ]
+        .contains(&name.as_str())
             || name == bundle::DESCRIPTION
                 && contents.description.as_ref().is_some_and(is_description)
     };

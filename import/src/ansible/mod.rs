@@ -13,6 +13,7 @@ mod yaml;
 pub use files::{Files, is_in_vars_folder};
 pub use ini::{is_ini, read_ini};
 pub use inventory::Inventory;
+pub use roles::usual as role_of_group;
 pub use variables::is_variables;
 pub use yaml::{is_yaml_inventory, read_yaml};
 

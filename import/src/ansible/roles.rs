@@ -62,7 +62,7 @@ fn kubespray(group: &str) -> Option<Role> {
 }
 
 /// The names in other playbooks, such as `masters`, `k8s-workers` and `control_plane_nodes`.
-fn usual(group: &str) -> Option<Role> {
+pub fn usual(group: &str) -> Option<Role> {
     let word = group.to_ascii_lowercase().replace(['-', '_'], "");
     let word = ["kubernetes", "kube", "k8s", "k3s", "rke2"]
         .iter()

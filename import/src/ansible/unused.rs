@@ -51,7 +51,7 @@ pub fn list(variable: &Entry, draft: &mut Draft) {
         _ if !is_off && name.ends_with("_enabled") => draft.leave_out(
             at,
             name,
-            "kubeloom does not install this. See `addons.manifests`",
+            "kubeloom does not install this. See `addons.charts`",
         ),
         _ if name == "container_manager" && variable.value.text() != Some("containerd") => {
             draft.leave_out(at, name, "kubeloom runs containerd, unless `kubelet.containerRuntimeEndpoint` names a runtime of yours");

@@ -3,6 +3,7 @@
 use super::{Inventory, ranges};
 use crate::{
     draft::{Draft, Target},
+    login,
     program::Program,
     tree,
 };
@@ -15,7 +16,7 @@ pub const ADDRESSES: [&[&str]; 2] = [
 ];
 
 /// Where several variables become one option, they are its present and former names.
-const OPTIONS: [(&str, &str); 29] = [
+const OPTIONS: [(&str, &str); 31] = [
     ("kube_version", "kubernetesVersion"),
     ("kube_network_node_prefix", "nodeCidrMaskSize"),
     ("kube_network_plugin", "podNetwork"),
@@ -45,6 +46,8 @@ const OPTIONS: [(&str, &str); 29] = [
     ("ansible_ssh_user", "ssh.user"),
     ("ansible_port", "ssh.port"),
     ("ansible_ssh_port", "ssh.port"),
+    ("ansible_ssh_common_args", "ssh.jumpHost"),
+    ("ansible_ssh_extra_args", "ssh.jumpHost"),
 ];
 
 const FLAGS: [(&str, &str); 4] = [
@@ -221,6 +224,17 @@ impl Scope<'_> {
             }
             "kube_proxy_remove" if tree::boolean(&value) == Some(false) => return None,
             "kube_proxy_remove" if tree::boolean(&value) == Some(true) => tree::plain(false, at),
+            "ansible_ssh_common_args" | "ansible_ssh_extra_args" => {
+                let (jumps, is_all) = login::jumps_in(value.text().unwrap_or_default());
+                if !is_all {
+                    leave_out(
+                        at,
+                        name,
+                        "only a jump host is taken from it, and all else belongs in `~/.ssh/config`",
+                    );
+                }
+                tree::texts(jumps, at)
+            }
             "loadbalancer_apiserver" => {
                 let domain = self.get("apiserver_loadbalancer_domain_name");
                 if let Some(address) = value.get("address").filter(|_| domain.is_some()) {

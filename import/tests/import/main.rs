@@ -5,6 +5,7 @@ mod kubeadm;
 mod merging;
 mod nix;
 mod nixos;
+mod provisioners;
 mod refusals;
 
 use kubeloom_import::Import;

@@ -207,8 +207,8 @@ impl Screen {
                 "The folder has {}, {}. Pass it to `kubeloom apply --binaries`.\nHosts need these packages of their distribution, which are not packed:\n  Debian and Ubuntu: {}\n  RHEL and Fedora:   {}\n",
                 count(files, "file"),
                 HumanBytes(bytes),
-                debian_packages.join(" "),
-                rhel_packages.join(" ")
+                joined(debian_packages, " "),
+                joined(rhel_packages, " ")
             ))),
             Progress::Done { changed: 0, kubectl } => drop(terminal::print(format_args!("To use the cluster:\n  {kubectl}\n"))),
             Progress::Done { changed, kubectl } => drop(terminal::print(format_args!("\nChanged {}. To use the cluster:\n  {kubectl}\n", count(changed, "host")))),

@@ -55,7 +55,7 @@ enum Command {
     Render(render::Options),
     /// Show what a change would do to a running cluster, and the steps in a safe order
     Plan(plan::Options),
-    /// Make a description from NixOS, kubeadm or Ansible files, or from host lists
+    /// Make a description from NixOS, kubeadm, k0sctl, Terraform or Ansible files, or from host lists
     Import(import::Options),
     /// Look after a bundle's certificates and keys
     Secrets(secrets::Options),
