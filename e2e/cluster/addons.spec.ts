@@ -23,7 +23,9 @@ test('an application with a volume is reached from the LAN, and measured', { tag
   await pushChart(lab, join(CHARTS!, 'metallb-0.16.1.tgz'), 'metallb/chart');
   await pushChart(lab, join(CHARTS!, 'traefik-41.3.0.tgz'), 'traefik/helm');
   const file = (name: string) => readFileSync(join(CHARTS!, name));
-  publishRelease(lab, 'kubernetes-sigs/gateway-api', '1.5.1', { 'standard-install.yaml': file('standard-install.yaml') });
+  publishRelease(lab, 'kubernetes-sigs/gateway-api', '1.5.1', {
+    'standard-install.yaml': file('standard-install.yaml'),
+  });
   const cluster = (loadBalancer: object) => ({
     schema: 2,
     containerd: { registryMirrors: { _default: [REGISTRY, images, registry.url] }, registries: registry.registries },
@@ -41,13 +43,16 @@ test('an application with a volume is reached from the LAN, and measured', { tag
     await expect.poll(() => findings(lab, 'status'), { timeout: 600_000, intervals: [10_000] }).toEqual([]);
   });
 
-  const visit = (address: string, host = 'hello.example.net') => lab.run(`curl -fsS -m 3 -H 'Host: ${host}' http://${address}/`);
+  const visit = (address: string, host = 'hello.example.net') =>
+    lab.run(`curl -fsS -m 3 -H 'Host: ${host}' http://${address}/`);
   const starts = (address: string, count: number, host?: string) =>
     eventually(async () => expect((await visit(address, host)).match(/Started/g)).toHaveLength(count));
 
   await test.step("a route answers at the load balancer's address, and its claim keeps its data", async () => {
     await lab.kubectl.apply(...parseAllDocuments(APPLICATION).map((document) => document.toJS() as object));
-    await expect.poll(() => lab.kubectl.field('gateway/default', '.status.addresses[0].value', '--namespace=gateway')).toBe('10.77.0.200');
+    await expect
+      .poll(() => lab.kubectl.field('gateway/default', '.status.addresses[0].value', '--namespace=gateway'))
+      .toBe('10.77.0.200');
     await starts('10.77.0.200', 1);
     await lab.kubectl.run('delete', 'pods', '--selector=app=hello', '--grace-period=1');
     await starts('10.77.0.200', 2);
@@ -61,7 +66,13 @@ test('an application with a volume is reached from the LAN, and measured', { tag
 
   await test.step("kubectl top answers, with the kubelets' certificates verified", async () => {
     await eventually(async () => expect(await lab.kubectl.run('top', 'nodes')).toMatch(/cp1 +\d+m[^]*w1 +\d+m/));
-    expect(await lab.kubectl.field('deployment/metrics-server', '.spec.template.spec.containers[0].args', '--namespace=kube-system')).not.toContain('insecure');
+    expect(
+      await lab.kubectl.field(
+        'deployment/metrics-server',
+        '.spec.template.spec.containers[0].args',
+        '--namespace=kube-system',
+      ),
+    ).not.toContain('insecure');
   });
 
   await test.step("a pack has every chart's images", async () => {

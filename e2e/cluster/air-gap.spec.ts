@@ -16,10 +16,17 @@ test('a cluster with no route to any registry comes up from a pack', async ({ la
   const skopeo = `${cached('skopeo/bin/skopeo')} inspect --tls-verify=false --format '{{.Digest}}'`;
   const digest = await lab.run(`${skopeo} docker://${SWITCH}:5000/library/busybox:1.37.0`);
   const containers = [{ name: 'a', image: '{{ .Values.image }}', args: ['-c', 'exec sleep 9999'] }];
-  await pushChart(lab, await packageChart(lab, 'app', '1.0.0', [workload('Deployment', 'app', { containers })]), 'team');
+  await pushChart(
+    lab,
+    await packageChart(lab, 'app', '1.0.0', [workload('Deployment', 'app', { containers })]),
+    'team',
+  );
   const app = { chart: 'oci://charts.lab/team/app', version: '1.0.0', values: { image: `busybox:1.37.0@${digest}` } };
   const description = {
-    containerd: { registryMirrors: { _default: [REGISTRY], 'charts.lab': [registry.url] }, registries: registry.registries },
+    containerd: {
+      registryMirrors: { _default: [REGISTRY], 'charts.lab': [registry.url] },
+      registries: registry.registries,
+    },
     addons: { charts: { app } },
     nodes: [cp1.node('control-plane'), w1.node('worker')],
   };
@@ -41,7 +48,9 @@ test('a cluster with no route to any registry comes up from a pack', async ({ la
 
   await Promise.all([knowHosts(lab), ...hosts.map((host) => host.addPackages('iptables', 'nftables'))]);
   for (const host of hosts) {
-    await host.run(`nft 'add table gap; add chain gap out { type filter hook output priority 0; }; add rule gap out ip daddr ${SWITCH} ct state new drop'`);
+    await host.run(
+      `nft 'add table gap; add chain gap out { type filter hook output priority 0; }; add rule gap out ip daddr ${SWITCH} ct state new drop'`,
+    );
     expect((await host.attempt(`curl -m 1 ${REGISTRY}/v2/`)).status).toBe(28);
   }
 
@@ -66,7 +75,9 @@ test('a cluster with no route to any registry comes up from a pack', async ({ la
     expect(await apply(lab, description, '--binaries pack')).toContain('No host changes');
 
     await w1.run('rm /usr/local/bin/runc');
-    expect((await apply(lab, description, '--binaries pack')).match(/\w+: sending \S+/g)).toEqual(['w1: sending amd64/runc']);
+    expect((await apply(lab, description, '--binaries pack')).match(/\w+: sending \S+/g)).toEqual([
+      'w1: sending amd64/runc',
+    ]);
     await w1.run('runc --version; test ! -e /var/cache/kubeloom');
   });
 });

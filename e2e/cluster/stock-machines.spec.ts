@@ -127,7 +127,8 @@ test('a cloud image joins by apply, and enforces NetworkPolicies', { tag: '@full
   });
 
   await test.step('status names a host whose kernel cannot do it', async () => {
-    const canQueue = (await cp1.attempt("unshare --net nft 'add table t; add chain t c; add rule t c queue'")).status === 0;
+    const canQueue =
+      (await cp1.attempt("unshare --net nft 'add table t; add chain t c; add rule t c queue'")).status === 0;
     const { said } = await typed(lab, 'setsid -w kubeloom status bundle');
     expect(said.match(/not enforced \w+ \w+/g)).toEqual(canQueue ? null : ['not enforced on cp1']);
   });

@@ -65,7 +65,10 @@ test('charts are installed before there is a network, upgraded, broken and remov
   const cluster = (charts: Options, more: Options = {}) => ({
     podNetwork: 'external',
     dns: { enable: false },
-    containerd: { registryMirrors: { _default: [REGISTRY], 'charts.lab': [registry.url] }, registries: registry.registries },
+    containerd: {
+      registryMirrors: { _default: [REGISTRY], 'charts.lab': [registry.url] },
+      registries: registry.registries,
+    },
     addons: { charts, ...more },
     nodes: hosts.map((host) => host.node(['control-plane', 'worker'])),
   });
@@ -105,13 +108,17 @@ test('charts are installed before there is a network, upgraded, broken and remov
     expect(said).toMatch(/warning: cp1: The chart absent cannot be pulled: .*9\.9\.9/);
     await expect.poll(stored).toBe('second two s3cr3t');
     await expect.poll(status).toMatch(/In the chart other, .*(ImagePullBackOff|ErrImagePull)/);
-    expect(await status()).toMatch(/addon-failing.*The chart absent cannot be pulled[^]*The chart secretive cannot be installed/);
+    expect(await status()).toMatch(
+      /addon-failing.*The chart absent cannot be pulled[^]*The chart secretive cannot be installed/,
+    );
     for (const host of hosts) expect(await host.run('journalctl --all')).not.toMatch(/s3cr3t|p@ss/);
     await lab.kubectl.run('get', 'crd/things.example.net');
   });
 
   await test.step('a Helm that was killed halfway does not block the next', async () => {
-    const hook = object('v1', 'Pod', 'hook', { spec: { containers: [{ name: 'a', image: BUSYBOX, args: ['-c', 'exec sleep 9999'] }] } });
+    const hook = object('v1', 'Pod', 'hook', {
+      spec: { containers: [{ name: 'a', image: BUSYBOX, args: ['-c', 'exec sleep 9999'] }] },
+    });
     Object.assign(hook.metadata, { annotations: { 'helm.sh/hook': 'pre-upgrade' } });
     await addToRepository(lab, await packageChart(lab, 'other', '0.2.0', [hook]));
     await lab.render(cluster({ ...working, other: { ...other, version: '0.2.0' } }));
@@ -120,16 +127,27 @@ test('charts are installed before there is a network, upgraded, broken and remov
     await hosts[0].run('systemctl kill --signal KILL kube-charts; systemctl stop kube-charts');
     await apply(lab, cluster(working));
     await expect.poll(() => findings(lab, 'status')).toEqual([]);
-    expect((await releases()).map((it) => it.replace(/ \d+/, ''))).toEqual(['app deployed', 'network deployed', 'other deployed']);
+    expect((await releases()).map((it) => it.replace(/ \d+/, ''))).toEqual([
+      'app deployed',
+      'network deployed',
+      'other deployed',
+    ]);
   });
 
   await test.step('all are removed, and their volumes and CRDs stay', async () => {
     const owned = object('v1', 'PersistentVolumeClaim', 'owned', { spec: { ...claim, volumeName: 'disk' } });
     const uid = await lab.kubectl.field('deployment/other', '.metadata.uid');
-    Object.assign(owned.metadata, { ownerReferences: [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'other', uid }] });
+    Object.assign(owned.metadata, {
+      ownerReferences: [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'other', uid }],
+    });
     const disk = { accessModes: claim.accessModes, capacity: { storage: '1Mi' }, hostPath: { path: '/tmp/disk' } };
     const claimRef = { namespace: 'default', name: 'owned' };
-    await lab.kubectl.apply(owned, object('v1', 'PersistentVolume', 'disk', { spec: { ...disk, claimRef, persistentVolumeReclaimPolicy: 'Delete' } }));
+    await lab.kubectl.apply(
+      owned,
+      object('v1', 'PersistentVolume', 'disk', {
+        spec: { ...disk, claimRef, persistentVolumeReclaimPolicy: 'Delete' },
+      }),
+    );
     await apply(lab, { ...cluster({}), addons: undefined });
     await expect.poll(releases).toEqual([]);
     expect(await stored()).toBe('');

@@ -35,7 +35,10 @@ export async function startChartRegistry(lab: Lab) {
   lab.serve(cached('registry/bin/docker-registry'), 'serve', config);
   await eventually(() => helm(lab, `registry login ${CHART_REGISTRY} --plain-http -u puller -p ${quote(PASSWORD)}`));
   saveSecret(lab, 'chart-login', `\uFEFFpuller:${PASSWORD}\r\n`);
-  return { url: `http://${CHART_REGISTRY}`, registries: { [CHART_REGISTRY]: { loginFile: 'secrets/user/chart-login' } } };
+  return {
+    url: `http://${CHART_REGISTRY}`,
+    registries: { [CHART_REGISTRY]: { loginFile: 'secrets/user/chart-login' } },
+  };
 }
 
 export function saveSecret(lab: Lab, name: string, text: string): void {
@@ -51,7 +54,8 @@ export async function addToRepository(lab: Lab, archive: string): Promise<void> 
   await helm(lab, `repo index www/charts`);
 }
 
-export const addToBundle = (lab: Lab, archive: string) => lab.run(`install -Dm 644 -t ~/bundle/charts ${quote(archive)}`);
+export const addToBundle = (lab: Lab, archive: string) =>
+  lab.run(`install -Dm 644 -t ~/bundle/charts ${quote(archive)}`);
 
 export const object = (apiVersion: string, kind: string, name: string, rest: object = {}) => ({
   apiVersion,
