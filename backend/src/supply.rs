@@ -167,7 +167,7 @@ impl Supply {
         let charts = wanted
             .into_iter()
             .flatten()
-            .filter_map(|chart| Some(format!("{CHARTS_FOLDER}/{}", chart.origin.archive()?)));
+            .filter_map(|chart| Some(format!("{CHARTS_FOLDER}/{}", chart.origin.packed()?)));
         let archives = BTreeSet::from_iter(images.chain(charts)).into_iter();
         let archives = archives
             .filter_map(|name| item(name.clone(), String::new(), format!("{STATE_DIR}/{name}")));

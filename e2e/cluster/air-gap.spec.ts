@@ -65,7 +65,7 @@ test('a cluster with no route to any registry comes up from a pack', async ({ la
     expect(said.match(/\w+: sending \S*(kubelet|kube-apiserver|tgz) /g)?.sort()).toEqual([
       'cp1: sending amd64/kube-apiserver ',
       'cp1: sending amd64/kubelet ',
-      'cp1: sending charts/app-1.0.0.tgz ',
+      expect.stringMatching(/^cp1: sending charts.*app-1.0.0.tgz/),
       'w1: sending amd64/kubelet ',
     ]);
     await startWorkloads(lab, w1, w1);

@@ -104,15 +104,15 @@ test('a cloud image joins by apply, and enforces NetworkPolicies', { tag: '@full
   await checkTraffic(lab, [cp1, w1]);
   await expect.poll(() => findings(lab, 'status')).toEqual([]);
 
+  const address = await lab.kubectl.field('service/server', '.spec.clusterIP');
+  const reaches = async (pod: string) =>
+    (await lab.kubectl.attempt('exec', pod, '--', 'wget', '-T', '5', '-qO-', `http://${address}`)).status === 0;
+  const answers = () => Promise.all(['client', 'stranger'].map(reaches));
   await test.step('a policy stops a pod on another node, and lets the one through that it names', async () => {
     const containerd = { registryMirrors: { _default: [REGISTRY, await startAddonRegistry(lab)] } };
     await apply(lab, { ...description, containerd, schema: 2, addons: { metrics: { enable: false } } });
     await lab.kubectl.apply(webPod('stranger', 'cp1'));
     await lab.kubectl.podsReady('stranger');
-    const address = await lab.kubectl.field('service/server', '.spec.clusterIP');
-    const reaches = async (pod: string) =>
-      (await lab.kubectl.attempt('exec', pod, '--', 'wget', '-T', '5', '-qO-', `http://${address}`)).status === 0;
-    const answers = () => Promise.all(['client', 'stranger'].map(reaches));
     await expect.poll(answers).toEqual([true, true]);
     const policy = (ingress: object[]) => ({
       apiVersion: 'networking.k8s.io/v1',
@@ -131,5 +131,11 @@ test('a cloud image joins by apply, and enforces NetworkPolicies', { tag: '@full
       (await cp1.attempt("unshare --net nft 'add table t; add chain t c; add rule t c queue'")).status === 0;
     const { said } = await typed(lab, 'setsid -w kubeloom status bundle');
     expect(said.match(/not enforced \w+ \w+/g)).toEqual(canQueue ? null : ['not enforced on cp1']);
+  });
+
+  await test.step('turned off, it leaves no rule behind', async () => {
+    await apply(lab, description);
+    await expect.poll(answers).toEqual([true, true]);
+    await expect.poll(() => w1.run('nft list tables')).not.toContain('kube-network-policies');
   });
 });

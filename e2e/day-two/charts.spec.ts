@@ -134,6 +134,18 @@ test('charts are installed before there is a network, upgraded, broken and remov
     ]);
   });
 
+  await test.step('a control plane with other charts of the same generation stands back, and none runs without its table', async () => {
+    const table = '/etc/kubernetes/charts/charts.tsv';
+    const restart =
+      'systemctl restart kube-charts; until [ -e /run/kube-charts/_removals ] && [ -e /run/kube-charts/app ]; do sleep 1; done';
+    await hosts[1].run(`cp ${table} table; sed -i /other/d ${table}; systemctl stop kube-charts`);
+    await hosts[0].run(`sleep 1; touch ${table}; ${restart}`);
+    await hosts[1].run(`${restart}; rm ${table}; systemctl restart kube-charts`);
+    await expect.poll(() => hosts[1].journal('kube-charts')).toContain('No such file');
+    expect(await releases()).toHaveLength(3);
+    await hosts[1].run(`cp table ${table}`);
+  });
+
   await test.step('all are removed, and their volumes and CRDs stay', async () => {
     const owned = object('v1', 'PersistentVolumeClaim', 'owned', { spec: { ...claim, volumeName: 'disk' } });
     const uid = await lab.kubectl.field('deployment/other', '.metadata.uid');

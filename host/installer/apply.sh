@@ -30,6 +30,7 @@ install_node() {
     stage)
       stage_binaries
       stop_on_problems
+      load_staged_images
       ;;
     install) apply_plan ;;
   esac
@@ -94,6 +95,7 @@ apply_plan() {
   apply_firewall
   resume_path_units
   load_new_images
+  [[ ${FACT[policyEnforcer]:-} == kubeloom ]] || drop_policy_rules
   restart_and_start_units
 
   report_keys

@@ -34,9 +34,18 @@ plan_binaries() {
       plan_without_file "$path"
     fi
   done
-  if runs kube-charts.service; then plan_archives "$CHART_ARCHIVES" "$BUNDLE"/charts/*.tgz ${BINARIES_DIR:+"$BINARIES_DIR"/charts/*.tgz}; fi
+  if runs kube-charts.service; then plan_charts; fi
   [[ -n $BINARIES_DIR ]] && runs kubelet.service || return 0
   plan_archives "$IMAGES" "$BINARIES_DIR/$ARCH"/images/*.tar "$BINARIES_DIR"/images/*.tar
+}
+
+# Those of a pack stay, since the next install may come without it.
+plan_charts() {
+  local path
+  plan_archives "$CHART_ARCHIVES" "$BUNDLE"/charts/*.tgz ${BINARIES_DIR:+"$BINARIES_DIR"/charts/packed-*.tgz}
+  for path in "$CHART_ARCHIVES"/*.tgz; do
+    if is_ours "$path" && [[ -z ${BINARY_ORIGIN[$path]:-} && $path != */packed-* ]]; then FILES_TO_REMOVE+=("$path"); fi
+  done
 }
 
 # plan_archives FOLDER FILE...: of two with one name, the first counts.
@@ -193,8 +202,21 @@ record_kept_binaries() {
 
 # The kubelet loads images when it starts. One that keeps running gets new ones here.
 load_new_images() {
+  [[ " ${BINARIES_TO_WRITE[*]}" != *" $IMAGES/"* ]] || contains kubelet.service "${PENDING[@]}" || load_images "$IMAGES"
+}
+
+# The control planes go first, and their new add-ons start on every node at once.
+load_staged_images() {
+  local path files=()
+  for path in "${BINARIES_TO_WRITE[@]}"; do
+    [[ $path != "$IMAGES"/* ]] || files+=("${BINARY_SOURCE[$path]}")
+  done
+  ((${#files[@]} == 0)) || load_images /nonexistent "${files[@]}"
+}
+
+# load_images FOLDER [FILE...]
+load_images() {
   local ctr=${FACT[binDir]}/ctr socket=${FACT[runtimeEndpoint]:-}
-  [[ " ${BINARIES_TO_WRITE[*]}" == *" $IMAGES/"* && -x $ctr ]] || return 0
-  ! contains kubelet.service "${PENDING[@]}" && systemctl -q is-active kubelet.service || return 0
-  bash "$BUNDLE/common/helpers/load-images" "$ctr" "${socket#unix://}" "$IMAGES"
+  [[ -x $ctr ]] && systemctl -q is-active kubelet.service || return 0
+  bash "$BUNDLE/common/helpers/load-images" "$ctr" "${socket#unix://}" "$@"
 }

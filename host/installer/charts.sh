@@ -79,3 +79,12 @@ find_policy_problems() {
       ;;
   esac
 }
+
+# kube-network-policies leaves its rules when it is stopped, and with nobody on its queue they drop all that a policy selects.
+# Its pod may outlast this run.
+drop_policy_rules() {
+  local table='inet kube-network-policies' queue=107
+  [[ $(nft list table "$table" 2>/dev/null) == *queue*" $queue"* ]] || return 0
+  systemd-run --quiet --collect --unit kube-policy-cleanup --property RuntimeMaxSec=1h bash -c \
+    "while grep -qs '^ *$queue ' /proc/net/netfilter/nfnetlink_queue; do sleep 1; done; nft delete table $table" || true
+}

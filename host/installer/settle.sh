@@ -71,7 +71,7 @@ list_pods() {
   admin_kubectl get pods --all-namespaces --field-selector 'status.phase!=Succeeded,status.phase!=Failed' --output "go-template=$line"
 }
 
-# survey_pods SINCE TOKEN_SECRET...: sets STALE to "CONTROLLER POD" for those from before, and BUSY for each controller
+# survey_pods SINCE TOKEN_SECRET...: sets STALE to "CONTROLLER POD STATE" for those from before, and BUSY for each controller
 # that has a pod coming or going.
 survey_pods() {
   local pods pod owner made state mounts mount
@@ -82,7 +82,7 @@ survey_pods() {
     if [[ $state == -leaving || ($made > $1 && $state != -True) ]]; then BUSY[$owner]=true; fi
     [[ ! $made > $1 ]] || continue
     for mount in $mounts; do
-      if contains "$mount" keys "${@:2}"; then STALE+=("$owner $pod") && break; fi
+      if contains "$mount" keys "${@:2}"; then STALE+=("$owner $pod $state") && break; fi
     done
   done <<<"$pods"
 }
@@ -94,8 +94,9 @@ evict() {
 }
 
 # Of each controller's pods one goes at a time, and only when it has been calm for two looks: a successor takes a moment to show.
+# One that is not ready serves nobody, and need not wait.
 settle_pods() {
-  local mark since secrets entry owner pod said why='' loose=() deadline=$((SECONDS + TIMEOUT))
+  local mark since secrets entry owner pod state said why='' loose=() deadline=$((SECONDS + TIMEOUT))
   local -A BUSY=() calm_before=() calm=()
   retry "$TIMEOUT" namespaces_have_our_ca || fail "the controller manager does not give every namespace this host's ca.crt."
   # Its age is by the API's clock, and outlasts a run that is cut short.
@@ -107,12 +108,12 @@ settle_pods() {
   while survey_pods "$since" "${secrets[@]}" && ((${#STALE[@]} > 0)); do
     calm=() loose=()
     for entry in "${STALE[@]}"; do
-      read -r owner pod <<<"$entry"
+      read -r owner pod state <<<"$entry"
       if [[ $owner == - ]]; then
         loose+=("$pod")
-      elif [[ -n ${BUSY[$owner]:-} ]]; then
+      elif [[ -n ${BUSY[$owner]:-} && $state =~ ^-(True|leaving)$ ]]; then
         why="$pod waits for another pod of its controller to go, or to be ready"
-      elif [[ -z ${calm_before[$owner]:-} ]]; then
+      elif [[ -z ${calm_before[$owner]:-} && $state == -True ]]; then
         calm[$owner]=true
       elif said=$(evict "$pod"); then
         say "restarting $pod"

@@ -71,6 +71,7 @@ undo_install() {
   FIREWALL=$(firewall_in_use)
   if [[ $FIREWALL == nftables ]]; then systemctl reload "$FIREWALL_UNIT"; else apply_firewall; fi
   rm -rf -- "$UNFINISHED" "$EARLIER"
+  [[ ${FACT[policyEnforcer]:-} == kubeloom ]] || drop_policy_rules
   resume_path_units
   restart_and_start_units
   wait_until_healthy

@@ -90,6 +90,7 @@ clear_pod_network() {
   if runs kube-proxy.service; then "${FACT[binDir]}/kube-proxy" --cleanup >/dev/null 2>&1 || true; fi
   clear_pod_rules iptables
   clear_pod_rules ip6tables
+  drop_policy_rules
   [[ ${FACT[podNetwork]:-} != external ]] || return 0
   for namespace in /run/netns/cni-*; do
     ip netns delete "${namespace##*/}" || true

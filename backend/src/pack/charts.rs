@@ -34,9 +34,9 @@ pub(super) async fn gather(job: &mut Job<'_>) -> Outcome<BTreeSet<String>> {
             continue;
         };
         let helm = Helm::get(job).await?;
-        let name = format!("{CHARTS_FOLDER}/{archive}");
-        let mut path = job.stored.path.join(&name);
-        if !path.exists() {
+        let mut path = job.stored.path.join(CHARTS_FOLDER).join(archive);
+        if let Some(packed) = chart.origin.packed().filter(|_| !path.exists()) {
+            let name = format!("{CHARTS_FOLDER}/{packed}");
             pull(job, &helm, &chart, &name)?;
             path = job.shelf.path(&name);
         }
@@ -49,8 +49,7 @@ pub(super) async fn gather(job: &mut Job<'_>) -> Outcome<BTreeSet<String>> {
 }
 
 fn pull(job: &mut Job, helm: &Helm, chart: &Chart, name: &str) -> Outcome {
-    let origin = format!("{:?}", chart.origin);
-    if !job.shelf.lacks(name, &origin) {
+    if !job.shelf.lacks(name, name) {
         return Ok(());
     }
     let mut reasons = String::new();
@@ -60,7 +59,7 @@ fn pull(job: &mut Job, helm: &Helm, chart: &Chart, name: &str) -> Outcome {
             Ok(file) => {
                 let arrived = job.shelf.scratch(name);
                 fs::copy(file, &arrived).at(&arrived)?;
-                return job.shelf.put(name, &origin, &arrived);
+                return job.shelf.put(name, name, &arrived);
             }
             Err(Failure::Refused(reason)) => reasons += &format!("\n{reason}"),
             Err(other) => return Err(other),

@@ -4,7 +4,7 @@ use super::{Credential, Download};
 use crate::kind::Url;
 use serde_json::{Value, json};
 
-/// The folder of a bundle, and of `--binaries`, whose archives are taken in place of a download.
+/// The folder of a bundle, and of a pack, whose archives are taken in place of a download.
 pub const CHARTS_FOLDER: &str = "charts";
 
 #[derive(Clone, Debug)]
@@ -77,6 +77,12 @@ impl Origin {
             }
             Self::Bundle(_) | Self::Objects => None,
         }
+    }
+
+    /// Its file's name in a pack, which tells it from a chart of that name and version elsewhere.
+    pub fn packed(&self) -> Option<String> {
+        let checksum = miniz_oxide::mz_adler32_oxide(1, self.url()?.to_string().as_bytes());
+        Some(format!("packed-{checksum:08x}-{}", self.archive()?))
     }
 
     /// The name that `helm pull` gives its file.

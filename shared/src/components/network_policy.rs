@@ -70,6 +70,7 @@ fn build(host: Host, out: &mut Artifacts) {
     let enforcer = enforcer(host.cluster);
     out.facts.policy_enforcer = Some(enforcer.to_string());
     if enforcer == Enforcer::Kubeloom {
+        out.programs.insert(Program::NFT);
         out.expect(Need::PacketQueue, "nft_queue", ENABLE.spec.key);
     }
 }
@@ -121,7 +122,8 @@ fn daemon_set(cluster: &Cluster) -> Value {
     let container = json!({
         "name": NAME,
         "image": cluster.get(&IMAGE),
-        "command": ["/bin/netpol", "--hostname-override=$(NODE)", "--metrics-bind-address=127.0.0.1:0"],
+        // The installer knows these rules by their queue.
+        "command": ["/bin/netpol", "--nfqueue-id=107", "--hostname-override=$(NODE)", "--metrics-bind-address=127.0.0.1:0"],
         "env": [{"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}],
         "resources": {"requests": {"cpu": "50m", "memory": "50Mi"}},
         "securityContext": {

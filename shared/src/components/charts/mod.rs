@@ -115,6 +115,7 @@ fn rows(host: Host, chart: Chart, service: &mut Service) -> Vec<Vec<String>> {
         Some(name.clone()),
         Some(chart.namespace),
         origin.archive(),
+        origin.packed(),
         chart.values_file.map(|file| service.reads(file)),
         crds,
         chart.after.map(str::to_owned),
