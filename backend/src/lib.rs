@@ -1,6 +1,7 @@
 //! What kubeloom does with bundles on disk and with hosts. It prints nothing: the command line and the servers show its
 //! [`event`]s, and stand for the [`operator`].
 
+mod api;
 pub mod apply;
 mod archives;
 pub mod backup;
@@ -13,6 +14,7 @@ pub mod lineage;
 pub mod operator;
 pub mod pack;
 mod parallel;
+pub mod pools;
 mod ports;
 pub mod render;
 mod report;

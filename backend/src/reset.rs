@@ -5,6 +5,7 @@ use crate::{
     failure::{Failure, Outcome},
     fleet::Fleet,
     operator::{Operator, Progress, Question},
+    pools::members,
     report,
     rollout::{InstallOptions, Rollout},
     target::{
@@ -28,11 +29,13 @@ pub fn reset(
     operator: &dyn Operator,
 ) -> Outcome {
     let stored = place.open()?;
-    let (cluster, lock) = target::rendered(&stored)?;
-    apply::refuse_unknown(nodes, cluster)?;
-    let goes = |host: &Host| nodes.is_empty() || nodes.contains(&host.node.name);
-    let is_whole = cluster.hosts().all(|host| goes(&host));
-    let core = [cluster.apiservers(), cluster.etcd_members()];
+    let (listed, lock) = target::rendered(&stored)?;
+    if listed.pools.is_empty() {
+        apply::refuse_unknown(nodes, listed)?;
+    }
+    let is_whole = nodes.is_empty() || listed.nodes.iter().all(|node| nodes.contains(&node.name));
+    let goes = |host: &Host| is_whole || nodes.contains(&host.node.name);
+    let core = [listed.apiservers(), listed.etcd_members()];
     if !is_whole
         && core
             .iter()
@@ -45,16 +48,29 @@ pub fn reset(
             .flatten()
             .any(|it| it.node.name == host.node.name)
     };
-    let hosts = Vec::from_iter(cluster.hosts().filter(|host| goes(host) || is_core(host)));
+    let hosts = Vec::from_iter(listed.hosts().filter(|host| goes(host) || is_core(host)));
     let mut fleet = Fleet::new(operator);
     fleet.reach(&hosts);
     fleet.lock(&hosts)?;
-    for (name, report) in report::gather(&fleet, &hosts, true, |_| target::scripts()) {
-        if let Some(problem) = report.mistaken(&name, lock) {
-            fleet.report(problem);
-            fleet.let_go(&name);
-        }
+    let mut reports = report::gather(&fleet, &hosts, true, |_| target::scripts());
+    reports.retain(|name, report| {
+        let problem = report.mistaken(name, lock).inspect(|_| fleet.let_go(name));
+        problem.map(|problem| fleet.report(problem)).is_none()
+    });
+    let cluster = &listed.with_members(&members::roster(listed, &reports));
+    apply::refuse_unknown(nodes, cluster)?;
+    let joined = Vec::from_iter(cluster.members().filter(goes));
+    for problem in members::reach(&mut fleet, &joined, lock, &mut reports, true, |_| {
+        target::scripts()
+    }) {
+        let (node, message) = (&problem.node.unwrap_or_default(), &problem.message);
+        operator.tell(Progress::Warning {
+            node,
+            message,
+            help: "It leaves the cluster all the same, and keeps its files.",
+        });
     }
+    let hosts = [hosts, joined].concat();
     let traits = |host: &Host| {
         let all = [
             goes(host).then_some(Trait::Leaving),

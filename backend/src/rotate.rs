@@ -1,10 +1,12 @@
 //! Replaces the cluster's CAs and keys, round by round. The lock says how far it has come, so any run goes on from there.
 
 use crate::{
+    api::Api,
     apply::{self, Request},
     failure::{At, Failure, Outcome},
     fleet::Fleet,
     operator::{Operator, Progress, Question},
+    pools::tokens,
     render::entropy,
     rollout::Rollout,
     save,
@@ -43,6 +45,12 @@ pub fn rotate(request: &Request, only: &[Root], operator: &dyn Operator) -> Outc
     fleet.lock(&hosts)?;
     if !operator.agrees(Question::Rotate(&only)) {
         return Err(Failure::Refused("nothing was changed.".to_owned()));
+    }
+    if only.contains(&Root::Ca) && !wanted.cluster.pools.is_empty() {
+        // Their user data pins the old CA, and a machine that joined now would miss a round.
+        let silent =
+            || Failure::Refused("no API server answers. `kubeloom status` says why.".to_owned());
+        tokens::revoke_those(&Api::among(&fleet, &hosts).ok_or_else(silent)?, |_| true)?;
     }
     loop {
         finish_round(request, &wanted, &mut fleet)?;
@@ -121,6 +129,9 @@ pub fn by_hand(
 ) -> Outcome<Option<(Round, Vec<Step>)>> {
     let stored = place.open()?;
     let only = choose(&stored, only, operator)?;
+    if only.contains(&Root::Ca) && !target::rendered(&stored)?.0.pools.is_empty() {
+        return Err(Failure::Refused("steps by hand would not reach the pools' members. Let kubeloom replace the CA over SSH.".to_owned()));
+    }
     let mut round = target::rendered(&stored)?
         .1
         .rotation

@@ -7,6 +7,7 @@ use crate::{
     },
     input::Input,
     operator::{Operator, Problem},
+    pools::members,
     render::now,
     report::{
         Report, {self},
@@ -59,6 +60,8 @@ pub struct NodeStatus {
     pub ready: bool,
     pub up_to_date: bool,
     pub roles: Vec<&'static str>,
+    /// That of a machine which joined by itself.
+    pub pool: Option<String>,
     /// Of Kubernetes. Empty where nothing is installed.
     pub version: String,
 }
@@ -74,7 +77,7 @@ pub struct Etcd {
 
 pub fn status(place: &Place, operator: &dyn Operator) -> Outcome<Status> {
     let stored = place.open()?;
-    look(&stored, &described(&stored)?, &mut Fleet::new(operator))
+    Ok(look(&stored, &described(&stored)?, &mut Fleet::new(operator))?.0)
 }
 
 /// With edits that were not applied yet, unless they have errors.
@@ -84,26 +87,48 @@ pub(crate) fn described(stored: &Stored) -> Outcome<Cluster> {
     Ok(analysis.accepted().unwrap_or(rendered).clone())
 }
 
-pub(crate) fn look(stored: &Stored, cluster: &Cluster, fleet: &mut Fleet) -> Outcome<Status> {
-    let ((rendered, lock), hosts) = (target::rendered(stored)?, Vec::from_iter(cluster.hosts()));
+/// With the cluster as it runs, which has the pools' members.
+pub(crate) fn look(
+    stored: &Stored,
+    listed: &Cluster,
+    fleet: &mut Fleet,
+) -> Outcome<(Status, Cluster)> {
+    let ((rendered, lock), hosts) = (target::rendered(stored)?, Vec::from_iter(listed.hosts()));
     let mut status = Status {
         problems: fleet.connect(&hosts),
         policy_enforcer: network_policy::enforcer(rendered),
         ..Status::default()
     };
-    let reports = report::gather(fleet, &hosts, false, |_| target::scripts());
+    let mut reports = report::gather(fleet, &hosts, false, |_| target::scripts());
+    let cluster = listed.with_members(&members::roster(listed, &reports));
+    let (hosts, joined) = (
+        Vec::from_iter(cluster.hosts()),
+        Vec::from_iter(cluster.members()),
+    );
+    status.problems.extend(members::reach(
+        fleet,
+        &joined,
+        lock,
+        &mut reports,
+        false,
+        |_| target::scripts(),
+    ));
+    status
+        .problems
+        .extend(members::strays(&cluster, rendered, &reports));
     let answers = fleet.each(&hosts, |host| {
         fleet.run(
             &host.node.name,
             &fleet::installer(&host.node.name, ["--status"]),
         )
     });
-    let common = Common::of(cluster);
+    let common = Common::of(listed);
     for host in hosts {
         let name = &host.node.name;
         let mut node = NodeStatus {
             name: name.clone(),
             roles: host.node.roles.iter().map(|role| role.as_str()).collect(),
+            pool: host.node.pool.clone(),
             ..NodeStatus::default()
         };
         if let Some((report, answer)) = reports.get(name).zip(answers.get(name)) {
@@ -139,7 +164,7 @@ pub(crate) fn look(stored: &Stored, cluster: &Cluster, fleet: &mut Fleet) -> Out
             .into_iter()
             .chain(fleet.problems()),
     );
-    Ok(status.settled())
+    Ok((status.settled(), cluster))
 }
 
 impl Status {

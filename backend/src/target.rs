@@ -27,7 +27,7 @@ use lifecycle::{
 };
 use shared::{
     cluster::{Cluster, Host, Settings},
-    components::{addons, apiserver, renewal},
+    components::{self, addons, apiserver, renewal},
     description,
     diagnostic::Diagnostic,
     render::{
@@ -182,17 +182,34 @@ impl Wanted {
             .collect()
     }
 
-    pub fn keys(&self, host: Host) -> Vec<File> {
+    /// The bundle has none for a pool's member. Those are made afresh, and it keeps its own while they serve.
+    pub fn keys(&self, host: Host) -> Outcome<Vec<File>> {
+        if host.node.pool.is_some() {
+            return Ok(self.issuer()?.host(&components::artifacts(host))?.files);
+        }
         let folder = format!("nodes/{}/", host.node.name);
         let own = self
             .secrets
             .range(folder.clone()..)
             .take_while(|(path, _)| path.starts_with(&folder));
-        own.map(|(path, contents)| File {
+        let file = |(path, contents)| File {
             mode: 0o600,
             ..File::new(format!("secrets/{path}"), contents)
-        })
-        .collect()
+        };
+        Ok(own.map(file).collect())
+    }
+
+    fn issuer(&self) -> Outcome<Issuer<'_>> {
+        let entropy = Entropy {
+            now: self.now,
+            ..entropy()?
+        };
+        Ok(Issuer::open(
+            &self.cluster,
+            &self.secrets,
+            Some(&self.lock.authorities),
+            entropy,
+        )?)
     }
 
     /// Renders into the folder, with the very keys that the hosts are to get.
@@ -210,15 +227,6 @@ impl Wanted {
         let pinned = &description::pinned_text(&self.input.text, &self.cluster)
             .map_err(|problem| Failure::Refused(problem.message))?;
         save::pin_linked_description(&stored, &self.input, pinned)?;
-        let issuer = Issuer::open(
-            &self.cluster,
-            &self.secrets,
-            Some(&self.lock.authorities),
-            Entropy {
-                now: self.now,
-                ..entropy()?
-            },
-        )?;
         save::write(
             &stored,
             &self.cluster,
@@ -227,7 +235,7 @@ impl Wanted {
                 pinned,
             },
             &now.earlier,
-            Some(&issuer),
+            Some(&self.issuer()?),
         )
     }
 }

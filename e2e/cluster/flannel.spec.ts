@@ -1,21 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { FLANNELD, publishFlannel } from '../support/internet';
 import { expect, test } from '../support/lab';
 import { eventually } from '../support/process';
 import { checkDns, checkTraffic, checkUnits, closeFirewalls, startWorkloads } from './checks';
-
-/** Does what flanneld does towards its unit and the files in /run/flannel, but carries no traffic. */
-const STAND_IN = `#!/bin/bash
-set -eu
-for argument; do [[ $argument != --kubeconfig-file=* ]] || export KUBECONFIG=\${argument#*=}; done
-subnet=$(kubectl get node "$NODE_NAME" --output='jsonpath={.spec.podCIDR}')
-mkdir -p /run/flannel
-printf '%s\\n' FLANNEL_NETWORK=10.244.0.0/16 "FLANNEL_SUBNET=\${subnet%.0/24}.1/24" FLANNEL_MTU=1450 FLANNEL_IPMASQ=true \\
-  >/run/flannel/subnet.env
-exec python3 -c 'import os, signal, socket
-socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"READY=1", os.environ["NOTIFY_SOCKET"])
-signal.pause()'
-`;
 
 test("flannel waits for its node's podCIDR, and Docker follows its lease", async ({ lab }) => {
   const [host] = await lab.boot(['solo'], { layers: ['docker'] });
@@ -36,7 +22,7 @@ test("flannel waits for its node's podCIDR, and Docker follows its lease", async
       '/run/systemd/system/kube-controller-manager.service.d/held.conf',
       '[Unit]\nConditionPathExists=/run/released\n',
     );
-    await publishFlannel(lab, await lab.render(description), FLANNELD ? readFileSync(FLANNELD) : STAND_IN);
+    await publishFlannel(lab, await lab.render(description));
     await host.install(lab.bundle, '--init');
     await eventually(() => lab.kubectl.run('get', 'node', 'solo'));
     await eventually(async () => expect(await host.journal('flannel')).toContain('podCIDR'));

@@ -11,6 +11,8 @@ export interface HostOptions {
   debian?: 12 | 13;
   /** Folders of the cache that are laid under the disk, as if their packages were installed. */
   layers?: string[];
+  /** All that an emulated machine's cloud-init is to do. Its cloud still gives the image's own user a key. */
+  userData?: string;
 }
 
 /** Where `ship` puts a host's part of the bundle. */
@@ -25,7 +27,7 @@ export class Host {
     protected readonly lab: Lab,
     readonly name: string,
     number: number,
-    private readonly options: HostOptions = {},
+    protected readonly options: HostOptions = {},
   ) {
     this.address = `10.77.0.${number}`;
     this.address6 = `fd77::${number}`;

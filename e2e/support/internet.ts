@@ -68,8 +68,25 @@ export function publishRelease(lab: Lab, project: string, version: string, files
 /** No package registry has flanneld, so the tests that need the real one run only when this names it. */
 export const FLANNELD = process.env.FLANNELD;
 
-/** Publishes a flanneld, and the lab's CNI plugin, as the versions that a bundle wants. */
-export async function publishFlannel(lab: Lab, bundle: Bundle, flanneld: string | Buffer = readFileSync(FLANNELD!)) {
+/** Does what flanneld does towards its unit and the files in /run/flannel, but carries no traffic. */
+const STAND_IN = `#!/bin/bash
+set -eu
+for argument; do [[ $argument != --kubeconfig-file=* ]] || export KUBECONFIG=\${argument#*=}; done
+subnet=$(kubectl get node "$NODE_NAME" --output='jsonpath={.spec.podCIDR}')
+mkdir -p /run/flannel
+printf '%s\\n' FLANNEL_NETWORK=10.244.0.0/16 "FLANNEL_SUBNET=\${subnet%.0/24}.1/24" FLANNEL_MTU=1450 FLANNEL_IPMASQ=true \\
+  >/run/flannel/subnet.env
+exec python3 -c 'import os, signal, socket
+socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"READY=1", os.environ["NOTIFY_SOCKET"])
+signal.pause()'
+`;
+
+/** Publishes that flanneld or else the stand-in, and the lab's CNI plugin, as the versions that a bundle wants. */
+export async function publishFlannel(
+  lab: Lab,
+  bundle: Bundle,
+  flanneld: string | Buffer = FLANNELD ? readFileSync(FLANNELD) : STAND_IN,
+) {
   const binaries = bundle.nodes().flatMap((node) => bundle.rows(node, 'binary'));
   const [version, plugin] = ['flanneld', 'flannel'].map((name) => binaries.find(([path]) => path.endsWith(name))![1]);
   publishRelease(lab, 'flannel-io/flannel', version, {

@@ -105,8 +105,8 @@ export class Lab {
     return hosts;
   }
 
-  async bootMachine(name: string): Promise<Machine> {
-    const machine = new Machine(this, name, 11 + this.hosts.length);
+  async bootMachine(name: string, userData?: string): Promise<Machine> {
+    const machine = new Machine(this, name, 11 + this.hosts.length, { userData });
     this.hosts.push(machine);
     await machine.powerOn();
     return machine;

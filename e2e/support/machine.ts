@@ -5,7 +5,7 @@ import { bash, eventually, quote } from './process';
 /** A host with a kernel of its own, under emulation. It is reached only by SSH, and is fast enough for a worker. */
 export class Machine extends Host {
   override command(script: string): string[] {
-    const ssh = ['ssh', '-o', 'ConnectTimeout=60', `admin@${this.address}`];
+    const ssh = ['ssh', '-o', 'ConnectTimeout=60', `${this.options.userData ? 'debian' : 'admin'}@${this.address}`];
     return this.lab.command('outside', ...ssh, 'sudo', ...bash(script).map(quote));
   }
 
@@ -19,9 +19,12 @@ export class Machine extends Host {
       routes: [{ to: 'default', via: SWITCH }],
       nameservers: { addresses: [SWITCH] },
     };
+    const { userData } = this.options;
+    const own = { users, ssh_genkeytypes: ['ed25519'], manage_etc_hosts: 'localhost' };
+    const keys = userData ? { 'public-keys': [this.lab.publicKey] } : {};
     return {
-      'seed/meta-data': JSON.stringify({ 'instance-id': this.name, 'local-hostname': this.name }),
-      'seed/user-data': `#cloud-config\n${JSON.stringify({ users, ssh_genkeytypes: ['ed25519'], manage_etc_hosts: 'localhost' })}`,
+      'seed/meta-data': JSON.stringify({ 'instance-id': this.name, 'local-hostname': this.name, ...keys }),
+      'seed/user-data': userData ?? `#cloud-config\n${JSON.stringify(own)}`,
       'seed/network-config': JSON.stringify({ version: 2, ethernets: { lan } }),
     };
   }

@@ -51,9 +51,8 @@ fn machines(machines: &Machines) -> AnyView {
         };
         view! { <li class=tone.class("tag")>{name.clone()}</li> }.into_any()
     };
-    let is_many = machines.count > 1;
     view! {
-        <div class="host" class:many=is_many>
+        <div class="host" class:many=machines.is_many>
             <h4>{machines.title.clone()}</h4>
             <code>{machines.detail.clone()}</code>
             <ul class="row">{machines.components.iter().map(component).collect::<Vec<_>>()}</ul>

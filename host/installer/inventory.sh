@@ -27,6 +27,15 @@ report_host() {
   done
   if runs etcd.service && [[ -f $ETCD_MEMBERS_FILE ]]; then report_members; fi
   [[ ! -f ${FACT[adminKubeconfig]:-} ]] || api_refuses "${FACT[adminKubeconfig]}" || report_nodes
+  if runs kube-admit.timer || [[ -f $POOL_MEMBERS_COPY ]]; then report_pool_members; fi
+}
+
+report_pool_members() {
+  local name pool addresses
+  while read -r name pool addresses _; do
+    [[ -z $name ]] || emit joined name "$name" pool "$pool" addresses "$addresses"
+  done < <({ admin_kubectl --namespace kube-system --request-timeout 5s get configmap "$POOL_MEMBERS" --ignore-not-found \
+    --output "go-template=$MEMBER_LINES" || cat "$POOL_MEMBERS_COPY"; } 2>/dev/null)
 }
 
 report_members() {

@@ -90,6 +90,8 @@ delete_node() {
   # Its certificate stays valid, and would let it register again.
   set_removed "$1" '"removed with --remove-node"'
   if [[ -n $found ]]; then admin_kubectl delete node -- "$1"; else say "Kubernetes has no node $1."; fi
+  [[ ! -f $POOL_MEMBERS_COPY ]] ||
+    quietly admin_kubectl --namespace kube-system patch configmap "$POOL_MEMBERS" --type merge --patch "{\"data\": {\"$1\": null}}" || exit 1
 }
 
 # set_removed NODE JSON

@@ -6,13 +6,22 @@ declare -A RENEWED=() # certificates and keys that stay, though the bundle has o
 # All that a certificate says but its key and its dates.
 meaning_of() { openssl x509 -noout -subject -issuer -ext extendedKeyUsage,authorityKeyIdentifier,subjectAltName -in "$1" 2>/dev/null; }
 
+# is_fresh_beside OURS THEIRS. A pool's member is offered new ones each time, and takes them only if it has failed to renew.
+is_fresh_beside() {
+  if [[ -z ${FACT[pool]:-} ]]; then
+    (($(start_of "$1") > $(start_of "$2")))
+  else
+    openssl x509 -noout -checkend $((($(end_of "$2") - $(date +%s)) / 4)) -in "$1" &>/dev/null
+  fi
+}
+
 find_renewed() {
   local path source
   have openssl || return 0
   for path in "${FILES[@]}"; do
     source=${FILE_SOURCE[$path]}
     if is_issued_certificate "$path" && [[ -f $path && -f $source && ${HASH[$source]} != "${HASH[$path]}" ]] &&
-      (($(start_of "$path") > $(start_of "$source"))) && is_valid_now "$path" &&
+      is_fresh_beside "$path" "$source" && is_valid_now "$path" &&
       [[ $(meaning_of "$path") == "$(meaning_of "$source")" ]] && is_pair "$path" "${path%.crt}.key"; then
       RENEWED[$path]=true RENEWED[${path%.crt}.key]=true
     fi

@@ -162,7 +162,7 @@ remove_empty_folders() {
 # While keys stay, so does the list of the node's files: a later --purge needs it, and a later install goes by the same rules.
 clear_state() {
   local data=${FACT[etcdDataDir]:-}
-  rm -f "$PENDING_FILE" "$UNFINISHED" "$UNPROVEN" "$ETCD_MAY_FOUND" "$STATE"/etcd{.env,-moved}
+  rm -f "$PENDING_FILE" "$UNFINISHED" "$UNPROVEN" "$ETCD_MAY_FOUND" "$POOL_MEMBERS_COPY" "$STATE"/etcd{.env,-moved}
   if keeps_keys; then
     say "Uninstalled $NODE. Kept: ${data:+the data of etcd in $data, and }the cluster's keys in ${FACT[secretsPath]}. To delete them too, add --purge."
     return

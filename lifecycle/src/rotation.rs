@@ -24,7 +24,7 @@ pub fn obstacle(root: Root, cluster: &Cluster) -> Option<String> {
         return Some("etcd is external".to_owned());
     }
     // Such a certificate may be of our CA, and would not be of the next.
-    let hosts = || cluster.hosts();
+    let hosts = || cluster.hosts_and_pools();
     let certificates = hosts().flat_map(HostExt::certificates);
     let signed = BTreeSet::from_iter(
         certificates

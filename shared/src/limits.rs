@@ -7,6 +7,7 @@ pub const VALUES: usize = 1_000_000;
 pub const NODES: usize = 10_000;
 /// API servers, and etcd members. Every host lists them, so their square is what a bundle pays.
 pub const CONTROL_PLANES: usize = 100;
+pub const POOLS: usize = 100;
 pub const NESTING: usize = 64;
 pub const RENDERED_BYTES: u64 = 2 << 30;
 /// Enough for one problem on every node.

@@ -1,6 +1,6 @@
 //! Address arithmetic.
 
-use ipnet::IpNet;
+use ipnet::{IpNet, Ipv4Subnets, Ipv6Subnets};
 use std::{
     collections::BTreeMap,
     fmt,
@@ -83,12 +83,39 @@ impl Span {
         net.contains(&self.first) && net.contains(&self.last)
     }
 
+    /// The one [`surrounding`] network, or else those that make it up.
+    pub fn networks(self) -> Vec<IpNet> {
+        match (
+            surrounding(self.first).filter(|net| self.lies_in(net)),
+            self.first,
+            self.last,
+        ) {
+            (Some(net), ..) => vec![net],
+            (_, IpAddr::V4(first), IpAddr::V4(last)) => {
+                Ipv4Subnets::new(first, last, 0).map(IpNet::from).collect()
+            }
+            (_, IpAddr::V6(first), IpAddr::V6(last)) => {
+                Ipv6Subnets::new(first, last, 0).map(IpNet::from).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub fn size(self) -> u128 {
         let number = |address| match address {
             IpAddr::V4(address) => address.to_bits().into(),
             IpAddr::V6(address) => address.to_bits(),
         };
         u128::saturating_sub(number(self.last), number(self.first)).saturating_add(1)
+    }
+}
+
+impl From<IpAddr> for Span {
+    fn from(address: IpAddr) -> Self {
+        Self {
+            first: address,
+            last: address,
+        }
     }
 }
 

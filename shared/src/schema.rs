@@ -2,7 +2,7 @@
 //! the decoder alone judges the values.
 
 use crate::{
-    cluster::{Fallback, Scope, Spec, node},
+    cluster::{Fallback, Scope, Spec, node, pool},
     components::table,
     kind::{Format, Kind},
 };
@@ -32,6 +32,9 @@ pub fn document() -> Value {
     {
         one_node["properties"][key] = json!({"$ref": format!("#/$defs/group/properties/{key}")});
     }
+    let mut one_pool = one_node.clone();
+    insert(&mut one_pool, &pool::ADDRESSES.spec);
+    one_pool["required"] = json!(["addresses"]);
     for spec in node::OPTIONS {
         insert(&mut one_node, spec);
     }
@@ -41,6 +44,11 @@ pub fn document() -> Value {
         "description": "Options that several nodes share, by the group's name.",
         "type": ["object", "null"],
         "additionalProperties": {"$ref": "#/$defs/group"},
+    });
+    top["properties"]["pools"] = json!({
+        "description": "Workers that are not listed and join by themselves, by the pool's name.",
+        "type": ["object", "null"],
+        "additionalProperties": {"$ref": "#/$defs/pool"},
     });
     top["properties"]["nodes"] = json!({
         "description": "The hosts of the cluster.",
@@ -57,7 +65,7 @@ pub fn document() -> Value {
         "properties": top["properties"],
         "patternProperties": {"^(x-|\\$schema$)": true},
         "additionalProperties": false,
-        "$defs": {"group": per_host, "node": one_node},
+        "$defs": {"group": per_host, "node": one_node, "pool": one_pool},
     })
 }
 

@@ -19,6 +19,7 @@ use shared::{
     kind::Url,
     syntax::yaml,
 };
+use std::collections::BTreeSet;
 
 /// A host of the last render that the description lacks.
 pub fn unlisted(wanted: &Wanted) -> Option<&String> {
@@ -79,13 +80,15 @@ pub fn with_strangers(wanted: &Wanted, reports: &Reports) -> Cluster {
 /// A machine that is no longer that node is not touched, and neither is one that does not answer.
 pub fn find(
     old: &Cluster,
+    new: &Cluster,
     wanted: &Wanted,
     fleet: &mut Fleet,
     reports: &Reports,
 ) -> Vec<NodeChange> {
+    let staying = BTreeSet::from_iter(new.nodes.iter().map(|node| &node.name));
     let hosts = Vec::from_iter(
         old.hosts()
-            .filter(|host| wanted.cluster.host(&host.node.name).is_none()),
+            .filter(|host| !staying.contains(&host.node.name)),
     );
     let unreached = fleet.connect(&hosts);
     let theirs = report::gather(fleet, &hosts, true, |_| target::scripts());

@@ -4,9 +4,14 @@ mod leavers;
 mod survey;
 
 use crate::{
+    api::Api,
     failure::{Failure, Outcome},
     fleet::Fleet,
     operator::{Operator, Problem, Progress, Question},
+    pools::{
+        members,
+        offers::{self, Outdated},
+    },
     ports,
     report::{
         Reports, {self},
@@ -65,7 +70,9 @@ fn is_core(host: &Host) -> bool {
 pub fn apply(request: &Request, operator: &dyn Operator) -> Outcome {
     let wanted = Wanted::read(&request.place, request.is_forced, operator)?;
     let cluster = &wanted.cluster;
-    refuse_unknown(&request.nodes, cluster)?;
+    if cluster.pools.is_empty() {
+        refuse_unknown(&request.nodes, cluster)?;
+    }
     if let Some(name) = leavers::unlisted(&wanted).filter(|_| !request.nodes.is_empty()) {
         return Err(Failure::Refused(format!(
             "`{name}` has left the description, and `--node` cannot remove it. Apply without `--node`."
@@ -100,22 +107,51 @@ pub fn apply(request: &Request, operator: &dyn Operator) -> Outcome {
     fleet.verdict()
 }
 
-/// Shows the plan for hosts that are connected, and carries it out if there is `consent`. It gives the number that change.
+/// Shows the plan for the `listed` hosts, which are connected, and for the pools' members. It carries that out if there is
+/// `consent`, and gives the number of hosts that change.
 pub(crate) fn converge(
     request: &Request,
     wanted: &Wanted,
     fleet: &mut Fleet,
-    hosts: &[Host],
+    listed: &[Host],
     consent: impl FnOnce(&[NodeChange]) -> Outcome,
 ) -> Outcome<usize> {
-    let (cluster, operator) = (&wanted.cluster, fleet.operator);
-    let reports = report::gather(fleet, hosts, !request.is_dry_run, |host| wanted.part(host));
-    let mut changes = check(request, wanted, fleet, hosts, &reports)?;
+    let (part, waits) = (|host: Host| wanted.part(host), !request.is_dry_run);
+    let mut reports = report::gather(fleet, listed, waits, part);
+    let roster = members::roster(&wanted.cluster, &reports);
+    let cluster = &wanted.cluster.with_members(
+        roster
+            .iter()
+            .filter(|it| wanted.cluster.pool(&it.pool).is_some()),
+    );
+    refuse_unknown(&request.nodes, cluster)?;
+    let joined = Vec::from_iter(
+        cluster
+            .members()
+            .filter(|host| request.takes(&host.node.name)),
+    );
+    let problems = [
+        members::reach(fleet, &joined, &wanted.lock, &mut reports, waits, part),
+        members::namesakes(&wanted.cluster, &roster),
+        members::laggards(cluster, &reports),
+    ];
+    problems
+        .into_iter()
+        .flatten()
+        .for_each(|problem| fleet.report(problem));
+
+    let mut changes = check(
+        request,
+        wanted,
+        fleet,
+        &[listed, &joined].concat(),
+        &reports,
+    )?;
     let rules = choose(request, wanted, fleet, &changes, &reports)?;
     changes.retain(|change| request.takes(&change.name));
-    let old = leavers::with_strangers(wanted, &reports);
+    let old = leavers::with_strangers(wanted, &reports).with_members(&roster);
     if request.nodes.is_empty() {
-        changes.extend(leavers::find(&old, wanted, fleet, &reports));
+        changes.extend(leavers::find(&old, cluster, wanted, fleet, &reports));
     }
     let stages = plan::stages(
         &rules,
@@ -123,14 +159,22 @@ pub(crate) fn converge(
         cluster,
         &traits(&old, cluster, fleet, &changes),
     );
-    operator.tell(Progress::Plan {
+    let (changed, has_pools) = (
+        changes.len(),
+        !old.pools.is_empty() || !cluster.pools.is_empty(),
+    );
+    let offers =
+        (has_pools && request.nodes.is_empty()).then(|| outdated_offers(wanted, fleet, listed));
+    let offers = offers.transpose()?.filter(|offers| !offers.is_empty());
+    changes.extend(offers.iter().flat_map(|offers| offers.changes(wanted)));
+    fleet.operator.tell(Progress::Plan {
         nodes: &changes,
         stages: &stages,
     });
     if request.is_dry_run {
-        return Ok(changes.len());
+        return Ok(changed);
     }
-    if !stages.is_empty() {
+    if !stages.is_empty() || offers.is_some() {
         consent(&changes)?;
     }
     let rollout = Rollout {
@@ -153,7 +197,22 @@ pub(crate) fn converge(
     if !stages.is_empty() {
         request.place.note_whether_it_runs(true)?;
     }
-    Ok(changes.len())
+    // Last, so that no machine joins with what the cluster could not take.
+    if let Some(offers) = offers {
+        let silent = || {
+            Failure::Refused(
+                "no API server answers, so machines still join the pools with their old files."
+                    .to_owned(),
+            )
+        };
+        offers.replace(&Api::among(fleet, listed).ok_or_else(silent)?)?;
+    }
+    Ok(changed)
+}
+
+fn outdated_offers(wanted: &Wanted, fleet: &Fleet, listed: &[Host]) -> Outcome<Outdated> {
+    let standing = Api::among(fleet, listed).map(|api| offers::standing(&api));
+    Outdated::find(wanted, standing.transpose()?.unwrap_or_default())
 }
 
 pub(crate) fn refuse_unknown(names: &[String], cluster: &Cluster) -> Outcome {
@@ -191,7 +250,7 @@ pub(crate) fn check(
     let right = Vec::from_iter(hosts.iter().copied().filter(|host| {
         reports.contains_key(&host.node.name) && mistaken(&host.node.name).is_none()
     }));
-    let changes = survey::changes(fleet, wanted, &right, &request.options, reports);
+    let changes = survey::changes(fleet, wanted, &right, &request.options, reports)?;
     let joins = |host: Host| {
         changes
             .iter()

@@ -1,6 +1,7 @@
 //! Each host's own word on what an install would change there.
 
 use crate::{
+    failure::Outcome,
     fleet::{
         Fleet, {self},
     },
@@ -28,8 +29,8 @@ pub fn changes(
     hosts: &[Host],
     options: &InstallOptions,
     reports: &Reports,
-) -> Vec<NodeChange> {
-    let answers = fleet.each(hosts, |host| {
+) -> Outcome<Vec<NodeChange>> {
+    let mut answers = fleet.each(hosts, |host| -> Outcome<_> {
         let name = &host.node.name;
         let supplied = options.supply.iter().flat_map(|_| ["--binaries", OFFERED]);
         let arguments = ["--dry-run", "--after-removal"]
@@ -37,19 +38,19 @@ pub fn changes(
             .chain(supplied)
             .chain(options.arguments.iter().map(String::as_str));
         let archives = wanted.archives(host);
-        let is_ready = fleet.send(name, &wanted.keys(host))
+        let is_ready = fleet.send(name, &wanted.keys(host)?)
             && (archives.is_empty() || fleet.send_bytes(name, archives))
             && options
                 .supply
                 .as_ref()
                 .is_none_or(|supply| supply.offer(fleet, host));
-        is_ready.then(|| fleet.run(name, &fleet::installer(name, arguments)))
+        Ok(is_ready.then(|| fleet.run(name, &fleet::installer(name, arguments))))
     });
     let rendered = BTreeMap::from_iter(wanted.changes.iter().map(|change| (&change.name, change)));
     let (members, mut changes) = (report::members(reports), Vec::new());
     for host in hosts.iter().filter(|host| fleet.has(&host.node.name)) {
         let node = &host.node.name;
-        let Some(Some(answer)) = answers.get(node) else {
+        let Some(Some(answer)) = answers.remove(node).transpose()? else {
             continue;
         };
         let mut change = read(node, &answer.events, fleet);
@@ -89,7 +90,7 @@ pub fn changes(
             changes.push(change);
         }
     }
-    changes
+    Ok(changes)
 }
 
 fn read(node: &str, events: &[Event], fleet: &Fleet) -> NodeChange {

@@ -4,6 +4,7 @@ mod network;
 mod pods;
 
 use crate::{
+    api::Api,
     failure::{At, Outcome},
     fleet::{
         Fleet, {self},
@@ -18,7 +19,6 @@ use crate::{
     target::Place,
 };
 use lifecycle::bundle::archive::Archive;
-use pods::Api;
 use shared::{
     cluster::{Cluster, Host, Settings},
     components::{ClusterExt, containerd, etcd, kubelet},
@@ -36,8 +36,8 @@ const EVIDENCE: &str = "uname -a; cat /etc/os-release; ip -brief address; ip rou
 
 pub fn doctor(place: &Place, report: Option<&Path>, operator: &dyn Operator) -> Outcome<Status> {
     let stored = place.open()?;
-    let (cluster, mut fleet) = (status::described(&stored)?, Fleet::new(operator));
-    let mut status = status::look(&stored, &cluster, &mut fleet)?;
+    let (described, mut fleet) = (status::described(&stored)?, Fleet::new(operator));
+    let (mut status, cluster) = status::look(&stored, &described, &mut fleet)?;
     status
         .problems
         .retain(|problem| ![Code::Drift, Code::ClusterDns].contains(&problem.code));

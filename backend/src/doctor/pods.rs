@@ -1,18 +1,11 @@
 //! One pod on each node to test from. It has the pause image, which every node has, and the probes enter its network from the host.
 
-use crate::{
-    fleet::{
-        Answer, Fleet, {self},
-    },
-    operator::Problem,
-};
+use crate::{api::Api, operator::Problem};
 use ipnet::IpNet;
 use serde_json::json;
 use shared::{
     cluster::{Host, Settings},
-    components::{
-        HostExt, apiserver, containerd, general::BIN_DIR, kubelet, tools::ROOT_KUBECONFIG,
-    },
+    components::{HostExt, containerd, kubelet},
     diagnostic::Code,
     network,
     render::File,
@@ -34,46 +27,7 @@ pub struct Pod<'a> {
     pub gateway: Option<IpAddr>,
 }
 
-/// root's kubectl on a control plane.
-pub struct Api<'a> {
-    fleet: &'a Fleet<'a>,
-    host: Host<'a>,
-}
-
 impl<'a> Api<'a> {
-    pub fn among(fleet: &'a Fleet, hosts: &[Host<'a>]) -> Option<Self> {
-        let host = *hosts.iter().find(|host| host.get(&apiserver::ENABLE))?;
-        Some(Self { fleet, host })
-    }
-
-    fn command(&self, arguments: &[&str]) -> String {
-        let kubectl = format!(
-            "NO_PROXY='*' {}/kubectl --kubeconfig {ROOT_KUBECONFIG} --cache-dir '' --request-timeout 20s --namespace kube-system",
-            self.host.get(&BIN_DIR)
-        );
-        fleet::command(&kubectl, arguments)
-    }
-
-    fn run(&self, arguments: &[&str]) -> Answer {
-        self.fleet
-            .run(&self.host.node.name, &self.command(arguments))
-    }
-
-    /// For each object, these fields.
-    fn table<const N: usize>(&self, objects: &[&str], fields: [&str; N]) -> Vec<[String; N]> {
-        let row = fields.map(|field| format!("{{{field}}}")).join(r#"{"\t"}"#);
-        let output = format!(r#"--output=jsonpath={{range .items[*]}}{row}{{"\n"}}{{end}}"#);
-        let lines = self.run(&[&["get", &output], objects].concat()).lines;
-        lines
-            .iter()
-            .filter_map(|line| {
-                Vec::from_iter(line.split('\t').map(str::to_owned))
-                    .try_into()
-                    .ok()
-            })
-            .collect()
-    }
-
     pub fn start_pods(&self, hosts: &[Host<'a>], problems: &mut Vec<Problem>) -> Vec<Pod<'a>> {
         let labels = json!({"app": NAME});
         let container = json!({"name": "pause", "image": self.host.cluster.get(&containerd::PAUSE_IMAGE), "imagePullPolicy": "IfNotPresent"});
@@ -110,6 +64,7 @@ impl<'a> Api<'a> {
             BTreeMap::from_iter(
                 self.table(&["nodes"], [".metadata.name", ".spec.podCIDR"])
                     .into_iter()
+                    .flatten()
                     .map(<(_, _)>::from),
             ),
         );
@@ -148,7 +103,10 @@ impl<'a> Api<'a> {
                     ".metadata.deletionTimestamp",
                 ],
             );
-            let living = rows.into_iter().filter(|[.., deleted]| deleted.is_empty());
+            let living = rows
+                .into_iter()
+                .flatten()
+                .filter(|[.., deleted]| deleted.is_empty());
             let found = BTreeMap::from_iter(
                 living.filter_map(|[node, address, _]| Some((node, address.parse().ok()?))),
             );
@@ -216,6 +174,7 @@ impl<'a> Api<'a> {
         };
         self.table(&["pods", "--all-namespaces"], fields)
             .into_iter()
+            .flatten()
             .filter_map(failed)
             .collect()
     }

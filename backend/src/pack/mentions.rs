@@ -20,7 +20,7 @@ pub(super) fn of_description(job: &Job) -> Outcome<Images> {
     let mut images = Images::new();
     for host in job
         .cluster
-        .hosts()
+        .hosts_and_pools()
         .filter(|host| host.get(&kubelet::ENABLE))
     {
         images.insert(host.get(&containerd::PAUSE_IMAGE));

@@ -104,7 +104,7 @@ pub fn pack(request: &Request, operator: &dyn Operator) -> Outcome {
             images::gather(&mut job, &images).await
         })?;
     let programs = cluster
-        .hosts()
+        .hosts_and_pools()
         .flat_map(|host| components::artifacts(host).programs);
     let programs = BTreeSet::from_iter(programs);
     let (files, bytes) = job.shelf.finish()?;

@@ -56,7 +56,7 @@ impl Release {
 
 pub(super) async fn gather(job: &mut Job<'_>) -> Outcome {
     let mut wanted: BTreeMap<String, BTreeMap<String, (Host, Download)>> = BTreeMap::new();
-    for host in job.cluster.hosts() {
+    for host in job.cluster.hosts_and_pools() {
         let artifacts = components::artifacts(host);
         for (path, binary) in &artifacts.binaries {
             let versions = wanted

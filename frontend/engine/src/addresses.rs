@@ -59,16 +59,26 @@ fn map(cluster: &Cluster, is_ipv6: bool) -> Option<AddressMap> {
                 .map(balancer_entry),
         );
     }
+    for pool in &cluster.pools {
+        let spans = pool
+            .addresses
+            .iter()
+            .filter(|span| span.first.is_ipv6() == is_ipv6);
+        entries.extend(spans.map(|span| pool_entry(&pool.name, *span)));
+    }
     let axis = Axis::new(&entries);
     let range = |entry: &Entry| {
         let clash = |other: &Entry| {
             let shared = *entry.extent.start().max(other.extent.start())
                 ..=*entry.extent.end().min(other.extent.end());
             // A range may lie between two hosts, and hold neither.
-            let has_hosts = [entry.title, other.title].contains(&"Hosts");
+            let titles = [entry.title, other.title];
+            let has_hosts = titles.contains(&"Hosts");
+            // A pool's machines are given none of those addresses.
+            let is_shared = titles.contains(&"Pool") && (has_hosts || titles.contains(&"Balancer"));
             let is_real =
                 !shared.is_empty() && (!has_hosts || hosts.range(shared.clone()).next().is_some());
-            (other.title != entry.title && is_real)
+            (other.title != entry.title && is_real && !is_shared)
                 .then(|| (other.title.to_owned(), axis.stretch(&shared)))
         };
         AddressRange {
@@ -151,6 +161,19 @@ fn balancer_entry(span: network::Span) -> Entry {
         capacity: format!(
             "Room for {} that the LAN reaches.",
             count(span.size(), "Service")
+        ),
+        used: 0.0,
+        extent: span.first..=span.last,
+    }
+}
+
+fn pool_entry(name: &str, span: network::Span) -> Entry {
+    Entry {
+        title: "Pool",
+        addresses: span.to_string(),
+        capacity: format!(
+            "{} for the machines of {name}.",
+            count(span.size(), "address")
         ),
         used: 0.0,
         extent: span.first..=span.last,

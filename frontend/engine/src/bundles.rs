@@ -108,7 +108,7 @@ pub fn plan(
         "Unpack the new bundle, which has the same keys, and go on from its folder.",
         [go_on],
     );
-    steps.extend(Shipping::default().steps(&plan.stages, go_on));
+    steps.extend(Shipping::default().steps(&plan, go_on));
     let is_refused = plan.diagnostics.iter().any(Diagnostic::is_error);
     // The form shows the description's own warnings already.
     let known = shared::analyse(text).diagnostics;

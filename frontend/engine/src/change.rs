@@ -124,7 +124,7 @@ fn widget_at(path: &str) -> Widget {
     }
 }
 
-/// A section goes with its last option, unless it holds a comment. A group or a node stays.
+/// A section goes with its last option, unless it holds a comment. A group, a pool or a node stays.
 fn reset(text: &str, root: &Node, path: &Path) -> Edit {
     let level = Level::of(path).path();
     let floor = if *path == level {

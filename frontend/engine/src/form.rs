@@ -6,13 +6,13 @@ use crate::{
         Item, {self},
     },
     problems,
-    snapshot::{Field, Form, Level, Problem, ROWS, Row, Table, View},
+    snapshot::{Field, Form, Level, PoolRow, Problem, ROWS, Row, Table, View},
     widget::{Widget, pieces, spelling},
 };
 use serde_json::Value;
 use shared::{
     cluster::{
-        Cluster, Fallback, Origin, Role, Settings, {self},
+        Cluster, Fallback, Origin, Pool, Role, Settings, {self},
     },
     components::{ClusterExt, general::KUBERNETES_VERSION},
     diagnostic,
@@ -52,6 +52,12 @@ impl<'a> Source<'a> {
                 .iter()
                 .map(|group| group.name.clone())
                 .collect(),
+            pools: self
+                .cluster
+                .pools
+                .iter()
+                .map(|pool| self.pool_row(pool))
+                .collect(),
             names: nodes::written(self.root).iter().map(name_of).collect(),
             level_is_gone: level.is_none(),
             cluster: fields(&Level::Cluster, cluster::Level::Cluster),
@@ -73,6 +79,7 @@ impl<'a> Source<'a> {
                 .iter()
                 .find(|g| g.name == *name)
                 .map(cluster::Level::Group),
+            Level::Pool(name) => Some(cluster::Level::Node(&self.cluster.pool(name)?.node)),
             Level::Node(_) => self
                 .cluster
                 .nodes
@@ -156,6 +163,16 @@ impl<'a> Source<'a> {
                 .filter(|p| p.path == "nodes")
                 .cloned()
                 .collect(),
+        }
+    }
+
+    fn pool_row(&self, Pool { name, node, .. }: &Pool) -> PoolRow {
+        let addresses = self.root.at(&node.path().key("addresses"));
+        PoolRow {
+            name: name.clone(),
+            addresses: addresses.map(pieces).unwrap_or_default().join(", "),
+            has_overrides: !node.layer.is_empty(),
+            problems: problems::under(self.problems, node.path()),
         }
     }
 

@@ -175,7 +175,7 @@ pub fn description_in(name: &str, bytes: &[u8]) -> Option<String> {
     let is_ours = match shared::text::parse_all(&text).as_deref() {
         Ok([root]) => {
             let is_known = |key: &str| {
-                ["nodes", "groups"].contains(&key)
+                ["nodes", "groups", "pools"].contains(&key)
                     || shared::components::table::below(key).next().is_some()
             };
             let has_nodes = root

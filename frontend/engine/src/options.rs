@@ -36,7 +36,7 @@ impl Item {
         match level {
             Level::Node(_) => self.spec.scope == Scope::Host,
             _ if self.is_pod_net() => false,
-            Level::Group(_) => self.spec.scope == Scope::Host,
+            Level::Group(_) | Level::Pool(_) => self.spec.scope == Scope::Host,
             Level::Cluster => true,
         }
     }
@@ -72,6 +72,7 @@ impl Level {
         match self {
             Self::Cluster => Path::root(),
             Self::Group(name) => Path::of("groups").key(name),
+            Self::Pool(name) => Path::of("pools").key(name),
             Self::Node(index) => Path::of("nodes").index(*index),
         }
     }
@@ -80,6 +81,9 @@ impl Level {
         match path.segments() {
             [Segment::Key(top), Segment::Key(name), ..] if top == "groups" => {
                 Self::Group(name.clone())
+            }
+            [Segment::Key(top), Segment::Key(name), ..] if top == "pools" => {
+                Self::Pool(name.clone())
             }
             [Segment::Key(top), Segment::Index(index), ..] if top == "nodes" => Self::Node(*index),
             _ => Self::Cluster,
@@ -91,13 +95,14 @@ impl Level {
 #[derive(Debug, PartialEq)]
 pub enum Control {
     Cell { row: usize, name: String },
+    PoolAddresses { name: String },
     Option { level: Level, item: usize },
 }
 
 impl Control {
     pub fn name(&self) -> String {
         match self {
-            Self::Cell { name, .. } => name.clone(),
+            Self::Cell { name, .. } | Self::PoolAddresses { name } => name.clone(),
             Self::Option { level, item } => ALL[*item].path(level).to_string(),
         }
     }
@@ -118,6 +123,12 @@ pub fn control_for(path: &str) -> Option<Control> {
                 name: column.to_string(),
             });
         }
+    }
+    let addresses = level.path().key("addresses");
+    if matches!(level, Level::Pool(_)) && (path == level.path() || path.starts_with(&addresses)) {
+        return Some(Control::PoolAddresses {
+            name: addresses.to_string(),
+        });
     }
     let holds = |item: &Item| item.applies_at(&level) && path.starts_with(&item.path(&level));
     let item = ALL.iter().position(holds)?;

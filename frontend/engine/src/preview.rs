@@ -45,7 +45,10 @@ pub struct Previewer {
 impl Edition {
     fn host(&self, folder: &Folder) -> Option<Host<'_>> {
         match folder {
-            Folder::Host(name) => self.cluster.host(name),
+            Folder::Host(name) => self
+                .cluster
+                .hosts_and_pools()
+                .find(|host| host.node.name == *name),
             Folder::Common => None,
         }
     }
@@ -55,15 +58,12 @@ impl Edition {
         let Folder::Host(name) = folder else {
             return Some(Folder::Common);
         };
+        if self.host(folder).is_some() {
+            return Some(folder.clone());
+        }
         let (ours, theirs) = (&self.cluster.nodes, &other.cluster.nodes);
-        let in_its_place = || {
-            ours.get(theirs.iter().position(|node| node.name == *name)?)
-                .filter(|_| ours.len() == theirs.len())
-        };
-        let node = ours
-            .iter()
-            .find(|node| node.name == *name)
-            .or_else(in_its_place)?;
+        let position = theirs.iter().position(|node| node.name == *name)?;
+        let node = ours.get(position).filter(|_| ours.len() == theirs.len())?;
         Some(Folder::Host(node.name.clone()))
     }
 
@@ -118,17 +118,14 @@ impl Previewer {
         let cluster = self.current.as_ref()?.cluster.clone();
         let hosts = cluster.nodes.len();
         let filter = view.host_filter.trim().to_ascii_lowercase();
-        let matching = cluster
-            .nodes
-            .iter()
-            .filter(|node| node.name.contains(&filter));
+        let nodes = || cluster.hosts_and_pools().map(|host| host.node);
+        let matching = nodes().filter(|node| node.name.contains(&filter));
         let listed = matching
             .take(MOST_BRANCHES)
             .map(|node| Folder::Host(node.name.clone()));
         let listed = Vec::from_iter([Folder::Common].into_iter().chain(listed));
 
-        let exists =
-            |folder: &Folder| !matches!(folder, Folder::Host(name) if cluster.host(name).is_none());
+        let exists = |folder: &Folder| !matches!(folder, Folder::Host(name) if nodes().all(|node| node.name != *name));
         let last_open = self.shown.clone().map(|(folder, _)| folder);
         let first = Folder::Host(cluster.nodes.first()?.name.clone());
         let mut open = view
@@ -257,7 +254,13 @@ impl Previewer {
             before.map(|files| difference(files.get(leaf).map_or("", String::as_str), contents));
         let (changed_lines, removed_lines) = difference.unwrap_or_default();
         Some(Shown {
-            path: current.prefix(folder) + leaf,
+            path: match current
+                .host(folder)
+                .and_then(|host| host.node.pool.as_ref())
+            {
+                Some(pool) => format!("{leaf}, on each member of {pool}"),
+                None => current.prefix(folder) + leaf,
+            },
             sources: current
                 .host(folder)
                 .map(|host| sources(host, leaf))

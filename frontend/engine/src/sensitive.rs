@@ -14,13 +14,8 @@ pub fn settings(text: &str) -> Vec<(String, String)> {
     let Some(cluster) = shared::analyse(text).cluster else {
         return Vec::new();
     };
-    let groups = cluster.groups.iter().map(|group| &group.layer);
-    let layers = [&cluster.layer]
-        .into_iter()
-        .chain(groups)
-        .chain(cluster.nodes.iter().map(|node| &node.layer));
     let mut settings = Vec::new();
-    for layer in layers {
+    for layer in cluster.all_layers() {
         for (key, value) in layer.values().filter(|(key, value)| matters(key, value)) {
             let shown = match value {
                 Value::Object(_) => yaml::document(value),

@@ -52,6 +52,7 @@ pub enum Level {
     #[default]
     Cluster,
     Group(String),
+    Pool(String),
     Node(usize),
 }
 
@@ -135,9 +136,10 @@ pub struct Form {
     /// The Kubernetes release in effect, which decides the feature gates on offer.
     pub version: String,
     pub groups: Vec<String>,
+    pub pools: Vec<PoolRow>,
     /// Every node's, as written.
     pub names: Vec<String>,
-    /// Whether the text no longer has the group or node of the view's level.
+    /// Whether the text no longer has the group, pool or node of the view's level.
     pub level_is_gone: bool,
     /// One for each option of the table, at the cluster's level.
     pub cluster: Vec<Field>,
@@ -176,6 +178,14 @@ pub struct Row {
     pub address: String,
     pub roles: Vec<String>,
     pub groups: String,
+    pub has_overrides: bool,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PoolRow {
+    pub name: String,
+    pub addresses: String,
     pub has_overrides: bool,
     pub problems: Vec<Problem>,
 }
@@ -238,7 +248,7 @@ pub struct Verdict {
 pub struct Machines {
     pub title: String,
     pub detail: String,
-    pub count: usize,
+    pub is_many: bool,
     pub components: Vec<String>,
 }
 

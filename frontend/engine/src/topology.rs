@@ -5,7 +5,7 @@ use crate::{
     words::count,
 };
 use shared::{
-    cluster::{Cluster, Host, Role, Settings},
+    cluster::{Cluster, Host, Pool, Role, Settings},
     components::{
         ClusterExt, HostExt, apiserver, charts, dns, etcd, general::APISERVER_ADDRESS,
         network_policy,
@@ -27,11 +27,7 @@ pub fn of(cluster: &Cluster) -> Topology {
     for host in cluster.hosts() {
         let tier = [host.get(&apiserver::ENABLE), host.get(&etcd::ENABLE), true];
         let alike = &mut kinds[tier.iter().position(|is| *is).unwrap_or(0)];
-        let components: Vec<&str> = host
-            .components()
-            .map(|component| component.service)
-            .filter(|name| !name.is_empty())
-            .collect();
+        let components = services(host);
         match alike.iter_mut().find(|(theirs, _)| *theirs == components) {
             Some((_, hosts)) => hosts.push(host),
             None => alike.push((components, vec![host])),
@@ -54,9 +50,25 @@ pub fn of(cluster: &Cluster) -> Topology {
             .as_str()
             .unwrap_or("no API endpoint")
             .to_owned(),
-        tiers: tiers.map(tier).collect(),
+        tiers: tiers.map(tier).chain(pools(cluster)).collect(),
         addons: addons(cluster),
     }
+}
+
+fn services(host: Host) -> Vec<&'static str> {
+    let all = host.components().map(|component| component.service);
+    all.filter(|name| !name.is_empty()).collect()
+}
+
+fn pools(cluster: &Cluster) -> Option<(String, Vec<Machines>)> {
+    let pile = |(pool, host): (&Pool, Host)| Machines {
+        title: pool.name.clone(),
+        detail: joined(&pool.addresses, ", "),
+        is_many: true,
+        components: services(host).into_iter().map(str::to_owned).collect(),
+    };
+    let piles = Vec::from_iter(cluster.pools.iter().zip(cluster.pool_hosts()).map(pile));
+    (!piles.is_empty()).then(|| ("Pools".to_owned(), piles))
 }
 
 fn addons(cluster: &Cluster) -> Vec<String> {
@@ -81,20 +93,16 @@ fn addons(cluster: &Cluster) -> Vec<String> {
 }
 
 fn machines(components: &[&str], hosts: &[Host]) -> Vec<Machines> {
-    let drawn = |title, detail, count| Machines {
+    let drawn = |title, detail, is_many| Machines {
         title,
         detail,
-        count,
+        is_many,
         components: components.iter().map(|name| name.to_string()).collect(),
     };
     match hosts {
         [first, .., last] if hosts.len() > MOST_DRAWN => {
             let names = format!("{} … {}", first.node.name, last.node.name);
-            vec![drawn(
-                count(hosts.len() as u128, "host"),
-                names,
-                hosts.len(),
-            )]
+            vec![drawn(count(hosts.len() as u128, "host"), names, true)]
         }
         _ => hosts
             .iter()
@@ -102,7 +110,7 @@ fn machines(components: &[&str], hosts: &[Host]) -> Vec<Machines> {
                 drawn(
                     host.node.name.clone(),
                     joined(&host.node.addresses, ", "),
-                    1,
+                    false,
                 )
             })
             .collect(),
@@ -162,9 +170,14 @@ fn verdicts(cluster: &Cluster) -> Vec<Verdict> {
         },
         _ => control_planes,
     };
-    vec![
-        control_planes,
-        etcd,
-        verdict(number(workers, "worker"), workers.saturating_sub(1)),
-    ]
+    let listed = verdict(number(workers, "worker"), workers.saturating_sub(1));
+    let workers = match cluster.pools.len() {
+        0 => listed,
+        pools => Verdict {
+            subject: format!("{} and {}", listed.subject, number(pools, "pool")),
+            finding: "Grows as machines join".to_owned(),
+            ..listed
+        },
+    };
+    vec![control_planes, etcd, workers]
 }

@@ -1,10 +1,11 @@
-//! The form: presets, the nodes, the few options that matter first, and all the rest.
+//! The form: presets, the nodes and pools, the few options that matter first, and all the rest.
 
 mod add_nodes;
 mod field;
 mod input;
 mod nodes;
 mod paste;
+mod pools;
 pub mod problems;
 mod rows;
 mod sections;
@@ -51,7 +52,12 @@ pub fn form(store: Store) -> AnyView {
         );
         ui::group(
             "stack",
-            vec![nodes::nodes(store), cluster, sections::sections(store)],
+            vec![
+                nodes::nodes(store),
+                pools::pools(store),
+                cluster,
+                sections::sections(store),
+            ],
         )
     };
     let is_locked =
@@ -112,6 +118,7 @@ pub fn reveal(store: Store, path: &str, line: Option<usize>) {
             nodes::show_row(store, row);
             browser::focus(browser::control(&name));
         }
+        Some(Control::PoolAddresses { name }) => browser::focus(browser::control(&name)),
         Some(Control::Option { level, item }) => {
             let item = &options::ALL[item];
             browser::focus(browser::control(&item.path(&level).to_string()));

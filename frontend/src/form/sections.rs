@@ -1,4 +1,4 @@
-//! All the options: by component or by search, for the cluster, a group or a node.
+//! All the options: by component or by search, for the cluster, a group, a pool or a node.
 
 use super::{card, field::field, input::menu_entries};
 use crate::{
@@ -12,7 +12,7 @@ use engine::{
     options::{
         ALL, {self},
     },
-    snapshot::{Change, Form, Level},
+    snapshot::{Change, Form, Level, PoolRow},
 };
 use leptos::prelude::*;
 use serde_json::{Value, json};
@@ -151,6 +151,9 @@ fn explanation(store: Store, level: &Level) -> AnyView {
         Level::Group(_) => {
             "What you set here overrides the cluster, on each node that lists this group."
         }
+        Level::Pool(_) => {
+            "What you set here overrides the cluster, on each machine that joins this pool."
+        }
         Level::Node(_) => {
             "What you set here overrides the cluster and the groups, on this node alone."
         }
@@ -233,6 +236,12 @@ fn level_menu(store: Store) -> AnyView {
                 format!("group {name}"),
             )
         };
+        let pool = |PoolRow { name, .. }: &PoolRow| {
+            (
+                Level::Pool(name.clone()).path().to_string(),
+                format!("pool {name}"),
+            )
+        };
         let level = store.view.with(|view| view.level.clone());
         let is_offered = |(index, _): &(usize, &String)| {
             form.names.len() <= FEW_NODES || level == Level::Node(*index)
@@ -248,6 +257,7 @@ fn level_menu(store: Store) -> AnyView {
         [cluster]
             .into_iter()
             .chain(form.groups.iter().map(group))
+            .chain(form.pools.iter().map(pool))
             .chain(node)
             .collect::<Vec<_>>()
     });

@@ -43,6 +43,9 @@ pub struct NodeChange {
     /// For a host that is removed: what a copy of its keys can still do, and what ends that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keys: Option<&'static str>,
+    /// It holds for each of a pool's members, and is named `pools.NAME`.
+    #[serde(skip)]
+    pub is_pool: bool,
     #[serde(skip)]
     pub survey: Survey,
 }
@@ -74,11 +77,11 @@ pub struct Diff {
 pub fn between(old: &mut Running, new: &Cluster, replaced: &Replaced) -> Vec<NodeChange> {
     let mut old_hosts: BTreeMap<&String, Host> = old
         .cluster
-        .hosts()
+        .hosts_and_pools()
         .map(|host| (&host.node.name, host))
         .collect();
     let (common, mut changes, mut differ) = (Common::of(new), Vec::new(), Differ::default());
-    for host in new.hosts() {
+    for host in new.hosts_and_pools() {
         let (name, given) = (
             &host.node.name,
             common.given(host, &render::host_files(host)),
@@ -89,6 +92,7 @@ pub fn between(old: &mut Running, new: &Cluster, replaced: &Replaced) -> Vec<Nod
         let action = before.map_or(Kind::Add, |_| Kind::Change);
         let mut change = NodeChange {
             certificates,
+            is_pool: host.node.pool.is_some(),
             ..compare(name, action, &record, &given, secrets)
         };
         change.survey.moves =
@@ -108,6 +112,7 @@ pub fn between(old: &mut Running, new: &Cluster, replaced: &Replaced) -> Vec<Nod
         );
         changes.push(NodeChange {
             keys: Some(keys_left_behind(host)),
+            is_pool: host.node.pool.is_some(),
             ..removal
         });
     }

@@ -25,9 +25,11 @@ pub fn refusals(old: &Cluster, new: &Analysis, text: &str) -> Vec<Diagnostic> {
     fixed_options(table::all().filter(is_own_fault), old, cluster, &mut report);
     allocator(old, cluster, root, &mut report);
     versions::of_cluster(old, cluster, &mut report);
-    let old_hosts: BTreeMap<&String, Host> =
-        old.hosts().map(|host| (&host.node.name, host)).collect();
-    for host in cluster.hosts() {
+    let old_hosts: BTreeMap<&String, Host> = old
+        .hosts_and_pools()
+        .map(|host| (&host.node.name, host))
+        .collect();
+    for host in cluster.hosts_and_pools() {
         if let Some(before) = old_hosts.get(&host.node.name) {
             let kept = host
                 .components()
@@ -105,6 +107,15 @@ fn same_node(old: Host, new: Host, report: &mut Report) {
             new.path(&kubelet::HOSTNAME),
             format!("`{name}` is registered as `{}`", old.node_name()),
             again,
+        );
+    }
+    if new.node.pool.is_some() && old.node.addresses != new.node.addresses {
+        let message = "the pool's members have joined with addresses of other families";
+        report.error(
+            Code::Immutable,
+            new.node.path().key("addresses"),
+            message,
+            "Make a new pool for these addresses.",
         );
     }
     let is_core = new.get(&etcd::ENABLE) || new.get(&apiserver::ENABLE);

@@ -43,6 +43,16 @@ pub fn next_steps(cluster: &Cluster) -> Vec<Step> {
             [],
         ));
     }
+    if let Some(pool) = cluster.pools.first() {
+        let commands = [
+            "kubeloom apply .".to_owned(),
+            format!("kubeloom join . --pool {} >user-data.yaml", pool.name),
+        ];
+        steps.push(Step::new(
+            "Open the pools, and give that user data to the machines that are to join.",
+            commands,
+        ));
+    }
     // Behind a jump host, the API is out of this machine's reach.
     let hidden = cluster
         .apiservers()

@@ -1,7 +1,7 @@
 //! Stages as commands to run from the bundle's folder.
 
 use crate::plan::{
-    Stage, Task, Turn,
+    Plan, Stage, Task, Turn,
     procedure::{Action, Gate, Runner},
 };
 use shared::{
@@ -38,14 +38,25 @@ pub struct Shipping<'a> {
 
 impl Shipping<'_> {
     /// `render` is the step that turns the installed bundle into the new one.
-    pub fn steps(self, stages: &[Stage], render: Step) -> Vec<Step> {
+    pub fn steps(self, Plan { nodes, stages, .. }: &Plan, render: Step) -> Vec<Step> {
         let (before, after) =
             stages.split_at(stages.partition_point(|stage| stage.rule.before_render));
         let [before, after] =
             [before, after].map(|stages| stages.iter().flat_map(|stage| self.of_stage(stage)));
+        let pools = nodes.iter().any(|it| it.is_pool).then(|| {
+            let secrets = self
+                .secrets
+                .map(|folder| format!(" --secrets {}", shell::word(folder)));
+            let title = "Bring the pools along. Only the cluster knows their members.";
+            Step::new(
+                title,
+                [format!("kubeloom apply .{}", secrets.unwrap_or_default())],
+            )
+        });
         before
-            .chain((!stages.is_empty()).then_some(render))
+            .chain((!stages.is_empty() || pools.is_some()).then_some(render))
             .chain(after)
+            .chain(pools)
             .collect()
     }
 

@@ -20,7 +20,7 @@ fn plan(old: &str, text: &str) -> Plan {
     let new = after(&old, text);
     let plan = lifecycle::plan::plan(Running::described(&old), &new, text, &Default::default());
     Plan {
-        steps: Shipping::default().steps(&plan.stages, Step::new("", ["RENDER".to_owned()])),
+        steps: Shipping::default().steps(&plan, Step::new("", ["RENDER".to_owned()])),
         diagnostics: plan.diagnostics,
         nodes: plan.nodes,
     }

@@ -246,6 +246,7 @@ impl<'a> Artifacts<'a> {
         let libraries: &[&str] = match name.split_once('-') {
             Some(("etcd", _)) => &["lib", "etcd-lib"],
             Some(("pki", _)) => &["lib", "pki-lib"],
+            Some(("pool", _)) => &["lib", "pki-lib", "pool-lib"],
             _ => &["lib"],
         };
         for library in libraries {

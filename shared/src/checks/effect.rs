@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
     let mut members: Vec<Vec<Host>> = vec![Vec::new(); cluster.groups.len()];
-    for host in cluster.hosts() {
+    for host in cluster.hosts_and_pools() {
         host.node
             .groups
             .iter()
@@ -23,7 +23,11 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     for (group, hosts) in cluster.groups.iter().zip(&members) {
         layer(&group.layer, hosts, report);
     }
-    layer(&cluster.layer, &Vec::from_iter(cluster.hosts()), report);
+    layer(
+        &cluster.layer,
+        &Vec::from_iter(cluster.hosts_and_pools()),
+        report,
+    );
     if cluster.has_sound_nodes() {
         servers_agree(cluster, report);
     }

@@ -59,7 +59,7 @@ pub(crate) fn run(cluster: &Cluster, today: &str, report: &mut Report) {
 /// The second shows up a setting that fits only one host, such as an address.
 fn representatives(cluster: &Cluster) -> impl Iterator<Item = Host<'_>> {
     let mut seen = BTreeMap::new();
-    cluster.hosts().filter(move |host| {
+    cluster.hosts_and_pools().filter(move |host| {
         let node = host.node;
         let subnet_sizes: Vec<u8> = node.pod_nets.iter().map(ipnet::IpNet::prefix_len).collect();
         let count = seen

@@ -144,7 +144,7 @@ fn roles(cluster: &Cluster, report: &mut Report) {
         }
     }
     if !cluster
-        .hosts()
+        .hosts_and_pools()
         .any(|host| host.get(&kubelet::ENABLE) && !host.get(&kubelet::UNSCHEDULABLE))
     {
         report.warning(

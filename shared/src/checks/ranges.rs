@@ -122,6 +122,22 @@ fn against_hosts(cluster: &Cluster, ranges: &Ranges, report: &mut Report) {
         "Set `{}` to a range that your own networks do not use.",
         ranges.option.spec.key
     );
+    for pool in &cluster.pools {
+        for (index, span) in pool.addresses.iter().enumerate() {
+            if let Some(net) = ranges.nets.iter().find(|net| span.overlaps((**net).into())) {
+                let (path, message) = (
+                    pool.node.path().key("addresses"),
+                    format!("{span} overlaps {}", ranges.describe(net)),
+                );
+                report.error(
+                    Code::CidrOverlap,
+                    path.index(index),
+                    message,
+                    format!("Narrow the pool's addresses. Or: {help}"),
+                );
+            }
+        }
+    }
     // One host among others may be mistyped. With more, it is the range that is wrong.
     let mut others = Vec::new();
     for (index, net) in ranges.nets.iter().enumerate() {
@@ -236,7 +252,7 @@ fn node_families(cluster: &Cluster, pods: &Ranges, services: &Ranges, report: &m
         pods.nets.as_slice()
     };
     for host in cluster
-        .hosts()
+        .hosts_and_pools()
         .filter(|host| !host.node.addresses.is_empty())
     {
         let lacks = |net: &&IpNet| {
@@ -259,14 +275,18 @@ fn node_families(cluster: &Cluster, pods: &Ranges, services: &Ranges, report: &m
                 .map(|net| pods.describe(net))
         };
         if let Some(range) = first_service.or_else(pod) {
+            let (key, what) = match host.node.pool {
+                Some(_) => ("addresses", "pool addresses"),
+                None => ("address", "node an address"),
+            };
             report.error(
                 Code::AddressFamily,
-                host.node.path().key("address"),
+                host.node.path().key(key),
                 format!(
                     "`{}` has no address of the family of {range}",
                     host.node.name
                 ),
-                "Give the node an address of each family that the ranges have.",
+                format!("Give the {what} of each family that the ranges have."),
             );
         }
     }
@@ -319,6 +339,7 @@ fn pod_capacity(cluster: &Cluster, range: &IpNet, path: &Path, report: &mut Repo
     }
     let nodes: Vec<_> = cluster
         .hosts()
+        .chain(cluster.pool_hosts().filter(|_| is_allocated))
         .filter(|host| host.get(&kubelet::ENABLE))
         .map(|host| host.node)
         .collect();

@@ -1,13 +1,15 @@
-//! A decoded description: the cluster, its groups and nodes, and each host's view of the options. It knows no particular option.
+//! A decoded description: the cluster, its groups, pools and nodes, and each host's view of the options. It knows no particular option.
 
 mod layer;
 pub mod node;
 mod option;
+pub mod pool;
 
 pub use layer::{Layer, Level, Origin};
 pub use node::{Node, Role};
 pub(crate) use option::options;
 pub use option::{Becomes, Fallback, Opt, Scope, Spec};
+pub use pool::{Member, Pool};
 
 use crate::{
     kind::{Typed, Url},
@@ -16,7 +18,7 @@ use crate::{
 };
 use ipnet::IpNet;
 use serde_json::Value;
-use std::sync::OnceLock;
+use std::{collections::BTreeSet, sync::OnceLock};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Group {
@@ -29,6 +31,8 @@ pub struct Cluster {
     pub layer: Layer,
     /// Sorted by name.
     pub groups: Vec<Group>,
+    /// Sorted by name.
+    pub pools: Vec<Pool>,
     pub nodes: Vec<Node>,
     has_etcd_role: bool,
     // Every host asks for these, so they are found once to keep rendering linear.
@@ -110,11 +114,17 @@ impl Settings for Host<'_> {
 }
 
 impl Cluster {
-    pub(crate) fn new(layer: Layer, groups: Vec<Group>, nodes: Vec<Node>) -> Self {
+    pub(crate) fn new(
+        layer: Layer,
+        groups: Vec<Group>,
+        pools: Vec<Pool>,
+        nodes: Vec<Node>,
+    ) -> Self {
         Self {
             has_etcd_role: nodes.iter().any(|node| node.has(Role::Etcd)),
             layer,
             groups,
+            pools,
             nodes,
             apiservers: OnceLock::new(),
             etcd_members: OnceLock::new(),
@@ -123,10 +133,10 @@ impl Cluster {
         }
     }
 
-    /// The top level, and then each group's and each node's.
+    /// The top level, and then each group's, each node's and each pool's.
     pub fn all_layers(&self) -> impl Iterator<Item = &Layer> {
         let groups = self.groups.iter().map(|group| &group.layer);
-        let nodes = self.nodes.iter().map(|node| &node.layer);
+        let nodes = self.hosts_and_pools().map(|host| &host.node.layer);
         [&self.layer].into_iter().chain(groups).chain(nodes)
     }
 
@@ -139,6 +149,47 @@ impl Cluster {
 
     pub fn host(&self, name: &str) -> Option<Host<'_>> {
         self.hosts().find(|host| host.node.name == name)
+    }
+
+    /// For each pool, the host that stands for its members.
+    pub fn pool_hosts(&self) -> impl Iterator<Item = Host<'_>> {
+        self.pools.iter().map(|pool| Host {
+            cluster: self,
+            node: &pool.node,
+        })
+    }
+
+    pub fn hosts_and_pools(&self) -> impl Iterator<Item = Host<'_>> {
+        self.hosts().chain(self.pool_hosts())
+    }
+
+    pub fn pool(&self, name: &str) -> Option<&Pool> {
+        self.pools.iter().find(|pool| pool.name == name)
+    }
+
+    /// The cluster as it runs, for commands that reach its hosts. No bundle is rendered from it. A listed name counts as listed.
+    pub fn with_members<'a>(&self, members: impl IntoIterator<Item = &'a Member>) -> Self {
+        let listed = BTreeSet::from_iter(self.nodes.iter().map(|node| &node.name));
+        let node = |member: &Member| {
+            let pool = self.pool(&member.pool);
+            member.node(pool.map_or_else(
+                || Layer::new(Path::of("pools")),
+                |pool| pool.node.layer.clone(),
+            ))
+        };
+        let mut cluster = self.clone();
+        cluster.nodes.extend(
+            members
+                .into_iter()
+                .filter(|it| !listed.contains(&it.name))
+                .map(node),
+        );
+        cluster
+    }
+
+    /// Those that [`Cluster::with_members`] added.
+    pub fn members(&self) -> impl Iterator<Item = Host<'_>> {
+        self.hosts().filter(|host| host.node.pool.is_some())
     }
 
     pub fn groups_of<'a>(&'a self, node: &'a Node) -> impl DoubleEndedIterator<Item = &'a Group> {
@@ -178,12 +229,15 @@ impl Cluster {
         self.assigns_subnets
     }
 
-    /// A few networks that hold every node, and that stay the same as nodes are added.
+    /// A few networks that hold every node and pool, and that stay the same as nodes are added.
     pub fn host_networks(&self) -> &[IpNet] {
         self.host_networks.get_or_init(|| {
-            let addresses = self.nodes.iter().flat_map(|node| &node.addresses);
-            let mut networks: Vec<IpNet> = addresses
+            let listed = self.nodes.iter().filter(|node| node.pool.is_none());
+            let spans = self.pools.iter().flat_map(|pool| &pool.addresses);
+            let mut networks: Vec<IpNet> = listed
+                .flat_map(|node| &node.addresses)
                 .filter_map(|address| network::surrounding(*address))
+                .chain(spans.flat_map(|span| span.networks()))
                 .collect();
             networks.sort();
             networks.dedup();

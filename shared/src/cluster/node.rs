@@ -48,6 +48,8 @@ pub struct Node {
     pub groups: Vec<usize>,
     /// As written, or as assigned. Empty where Kubernetes hands them out.
     pub pod_nets: Vec<IpNet>,
+    /// Of a machine that joined by itself. Its layer is that pool's.
+    pub pool: Option<String>,
     pub layer: Layer,
     /// Whether all of these facts could be read.
     pub is_sound: bool,

@@ -159,21 +159,29 @@ fn user_manifests(cluster: &Cluster) -> Vec<CommonFile> {
     files
 }
 
+/// A node's labels and its taints, as `apply-addons` takes them and notes them on the Node.
+pub(super) fn labels_and_taints(host: Host) -> [String; 2] {
+    let labels = kubelet::labels(host).into_iter();
+    [
+        value::joined(labels.map(|(key, value)| format!("{key}={value}")), ","),
+        value::joined(kubelet::taints(host), ","),
+    ]
+}
+
 /// Plain workers have no row, so that adding one changes nothing on the control planes.
 fn node_rows(cluster: &Cluster) -> Vec<Vec<String>> {
     let row = |host: Host| {
-        let labels = kubelet::labels(host)
-            .into_iter()
-            .map(|(key, value)| format!("{key}={value}"));
+        let (pool, [labels, taints]) = (host.node.pool.as_ref(), labels_and_taints(host));
+        let name = pool.map_or_else(|| host.node_name(), |pool| format!("pool:{pool}"));
         vec![
-            host.node_name(),
-            value::joined(labels, ","),
-            value::joined(kubelet::taints(host), ","),
+            name,
+            labels,
+            taints,
             value::joined(&host.node.pod_nets, ","),
         ]
     };
     let mut rows: Vec<Vec<String>> = cluster
-        .hosts()
+        .hosts_and_pools()
         .filter(|host| host.get(&kubelet::ENABLE))
         .map(row)
         .collect();

@@ -48,6 +48,7 @@ components! {
     firewall,
     tools,
     renewal,
+    pools,
     pki,
     system,
 }

@@ -67,7 +67,11 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
     let has_replacement = cluster.get(&general::POD_NETWORK) == "external"
         || !cluster.can_read(&general::POD_NETWORK);
     let lacks_it = |host: &Host| !host.get(&ENABLE) && host.get(&kubelet::ENABLE);
-    if let Some(host) = cluster.hosts().find(lacks_it).filter(|_| !has_replacement) {
+    if let Some(host) = cluster
+        .hosts_and_pools()
+        .find(lacks_it)
+        .filter(|_| !has_replacement)
+    {
         report.warning(
             Code::MissingComponent,
             host.path(&ENABLE),

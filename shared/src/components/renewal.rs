@@ -1,6 +1,6 @@
 //! Hosts renew the certificates that kubeloom issued to them. Control planes sign their own, and answer the others' requests.
 
-use super::{addons, apiserver, etcd, kubelet, pki, prelude::*, system, table, tools};
+use super::{addons, apiserver, etcd, kubelet, pki, pools, prelude::*, system, table, tools};
 use crate::{
     artifact::Usage,
     cluster::{Fallback, Spec},
@@ -158,7 +158,7 @@ fn build(host: Host, out: &mut Artifacts) {
     if is_signer {
         let grants = format!("{CONFIG_DIR}/grants.tsv");
         out.common_file(&grants, GRANTS);
-        let words = vec![
+        let mut words = vec![
             out.helper("pki-sign"),
             grants,
             folder,
@@ -166,17 +166,21 @@ fn build(host: Host, out: &mut Artifacts) {
             out.kubectl(),
             tools::ROOT_KUBECONFIG.to_owned(),
         ];
-        let pause = every(host.cluster, 60);
-        let when = [
-            ("OnActiveSec", pause.as_str()),
-            ("OnUnitInactiveSec", &pause),
-            ("AccuracySec", "1s"),
-        ];
+        let has_pools = !host.cluster.pools.is_empty();
+        words.extend(has_pools.then(|| pools::INSTALLED_TABLE.to_owned()));
+        let pause = every(
+            host.cluster,
+            if has_pools {
+                pools::SECONDS_BETWEEN_LOOKS
+            } else {
+                60
+            },
+        );
         system::timer(
             out,
             "kube-sign",
             "Answer other hosts' requests for certificates",
-            &when,
+            &system::with_pauses_of(&pause),
             words,
         );
     }
@@ -193,14 +197,17 @@ fn common(_: &Cluster) -> Vec<CommonFile> {
     vec![rbac::file("renewal", bindings)]
 }
 
+/// What a host that holds no CA key may ask for: who asks, and then the [`columns`].
+pub(super) fn grants(host: Host) -> impl Iterator<Item = Vec<String>> {
+    let (authorities, requester) = (renewable_authorities(host), asker(host).common_name);
+    issued(host, host.certificates())
+        .filter(move |request| authorities.contains(&request.authority))
+        .map(move |request| [vec![requester.clone()], columns(&request)].concat())
+}
+
 fn tables(cluster: &Cluster) -> Vec<CommonFile> {
-    let mut rows = Vec::new();
-    for host in cluster.hosts().filter(|host| !host.get(&apiserver::ENABLE)) {
-        let (authorities, requester) = (renewable_authorities(host), asker(host).common_name);
-        let requests =
-            issued(host, host.certificates()).filter(|it| authorities.contains(&it.authority));
-        rows.extend(requests.map(|request| [vec![requester.clone()], columns(&request)].concat()));
-    }
+    let askers = cluster.hosts().filter(|host| !host.get(&apiserver::ENABLE));
+    let mut rows = Vec::from_iter(askers.flat_map(grants));
     rows.sort();
     vec![CommonFile::new(GRANTS, Body::Table(rows))]
 }

@@ -44,6 +44,14 @@ pub(super) fn on_calendar(schedule: &str) -> [(&'static str, &str); 3] {
     ]
 }
 
+pub(super) fn with_pauses_of(pause: &str) -> [(&'static str, &str); 3] {
+    [
+        ("OnActiveSec", pause),
+        ("OnUnitInactiveSec", pause),
+        ("AccuracySec", "1s"),
+    ]
+}
+
 pub(super) fn timer(
     out: &mut Artifacts,
     name: &str,

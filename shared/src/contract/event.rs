@@ -75,6 +75,12 @@ pub enum Event {
         version: String,
         address: String,
     },
+    /// A pool's member. Its addresses have commas between them.
+    Joined {
+        name: String,
+        pool: String,
+        addresses: String,
+    },
 }
 
 /// What is installed on a host. A text is empty where there is none.

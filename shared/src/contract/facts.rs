@@ -20,6 +20,8 @@ pub struct Facts {
     pub admin_kubeconfig: Option<String>,
     /// Its name in Kubernetes.
     pub node_name: Option<String>,
+    /// That of a machine which joined by itself.
+    pub pool: Option<String>,
     pub kubelet_dir: Option<String>,
     pub kubelet_kubeconfig: Option<String>,
     pub runtime_endpoint: Option<String>,

@@ -44,7 +44,12 @@ pub(crate) fn keep_versions(
     }
     let running: Vec<Version> = earlier.all_layers().filter_map(release_of).collect();
     let groups = cluster.groups.iter_mut().map(|group| &mut group.layer);
-    let nodes = cluster.nodes.iter_mut().map(|node| &mut node.layer);
+    let pools = cluster.pools.iter_mut().map(|pool| &mut pool.node);
+    let nodes = cluster
+        .nodes
+        .iter_mut()
+        .chain(pools)
+        .map(|node| &mut node.layer);
     for layer in [&mut cluster.layer].into_iter().chain(groups).chain(nodes) {
         if let Some(version) = patch_to_keep(layer, root, &running) {
             kept.push(format!(

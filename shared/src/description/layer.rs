@@ -1,4 +1,4 @@
-//! Reads the options of one layer: the top level, a group or a node.
+//! Reads the options of one layer: the top level, a group, a pool or a node.
 
 use super::unknown;
 use crate::{
@@ -14,6 +14,20 @@ use crate::{
 /// `key:` and `key: ""` both leave an option at its default.
 pub(super) fn is_unset(node: &Node) -> bool {
     node.is_null() || node.text().is_some_and(|text| text.trim().is_empty())
+}
+
+/// The options of a group, a pool or a node. `fields` are the keys that its caller reads.
+pub(super) fn read(
+    written: &Node,
+    path: Path,
+    fields: &'static [&'static str],
+    report: &mut Report,
+) -> Layer {
+    let mut reader = Reader::new(path.clone(), fields, report);
+    if reader.expect_map(written, &path) {
+        reader.read(written.entries().iter());
+    }
+    reader.finish()
 }
 
 pub(super) struct Reader<'a> {
@@ -88,7 +102,7 @@ impl<'a> Reader<'a> {
         }
         if spec.scope == Scope::Cluster && self.layer.path != Path::root() {
             let message = format!(
-                "`{}` holds for the whole cluster, so a group or node cannot set it",
+                "`{}` holds for the whole cluster, so a group, pool or node cannot set it",
                 spec.key
             );
             let problem = Diagnostic::error(Code::MisplacedOption, message).at(path.clone());

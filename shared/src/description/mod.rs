@@ -12,7 +12,7 @@ pub use pin::{SCHEMA_FILE, pinned, pinned_text, with_pins, with_schema};
 pub use renamed::{Successor, successor};
 
 use crate::{
-    cluster::{Cluster, Group, Layer, Node, Opt, Role, node},
+    cluster::{Cluster, Group, Layer, Node, Opt, Pool, Role, node, pool},
     components::general::NEWEST_SCHEMA,
     diagnostic::{Code, Diagnostic, nearest, quoted},
     kind::{Format, Typed},
@@ -27,7 +27,7 @@ use layer::Reader;
 use serde_json::Value;
 
 pub(crate) fn decode(root: &text::Node, report: &mut Report) -> Cluster {
-    let mut reader = Reader::new(Path::root(), &["nodes", "groups"], report);
+    let mut reader = Reader::new(Path::root(), &["nodes", "groups", "pools"], report);
     if reader.expect_map(root, &Path::root()) {
         // `x-` keys hold anchors, as in Compose files. `$schema` is for editors.
         let is_option = |entry: &&Entry| !entry.key.starts_with("x-") && entry.key != "$schema";
@@ -36,33 +36,74 @@ pub(crate) fn decode(root: &text::Node, report: &mut Report) -> Cluster {
     let layer = reader.finish();
     let groups = groups(root.get("groups"), report);
     let nodes = nodes(root, &groups, report);
-    Cluster::new(layer, groups, nodes)
+    Cluster::new(layer, groups, pools(root.get("pools"), report), nodes)
+}
+
+/// The entries of a map of groups or pools, in the order of their names.
+fn named<'a>(written: Option<&'a text::Node>, path: &Path, report: &mut Report) -> Vec<&'a Entry> {
+    let map = written.filter(|map| Reader::new(path.clone(), &[], report).expect_map(map, path));
+    let mut entries = Vec::from_iter(map.into_iter().flat_map(text::Node::entries));
+    entries.sort_by_key(|entry| &entry.key);
+    entries
 }
 
 fn groups(written: Option<&text::Node>, report: &mut Report) -> Vec<Group> {
-    let list = Path::of("groups");
-    let Some(written) =
-        written.filter(|map| Reader::new(list.clone(), &[], report).expect_map(map, &list))
-    else {
-        return Vec::new();
-    };
-    let mut groups = Vec::new();
-    for entry in written.entries() {
+    let (list, mut groups) = (Path::of("groups"), Vec::new());
+    for entry in named(written, &list, report) {
         let path = list.key(&entry.key);
         if let Err(rejection) = Format::Word.read(&entry.key) {
             let problem =
                 Diagnostic::error(Code::InvalidName, rejection.message).help(rejection.help);
             report.add(problem.at(path.clone()).span(entry.key_span.clone()));
         }
-        let mut reader = Reader::new(path.clone(), &[], report);
-        if reader.expect_map(&entry.value, &path) {
-            reader.read(entry.value.entries().iter());
-        }
-        let (name, layer) = (entry.key.clone(), reader.finish());
+        let (name, layer) = (
+            entry.key.clone(),
+            layer::read(&entry.value, path, &[], report),
+        );
         groups.push(Group { name, layer });
     }
-    groups.sort_by(|a, b| a.name.cmp(&b.name));
     groups
+}
+
+fn pools(written: Option<&text::Node>, report: &mut Report) -> Vec<Pool> {
+    let list = Path::of("pools");
+    let entries = named(written, &list, report);
+    if entries.len() > limits::POOLS {
+        let message = format!("{} pools are more than the limit of 100", entries.len());
+        report.error(
+            Code::TooLarge,
+            list,
+            message,
+            "Let machines that are set up alike share one.",
+        );
+        return Vec::new();
+    }
+    let one = |entry: &Entry| {
+        let path = list.key(&entry.key);
+        if !pool::is_name(&entry.key) {
+            let problem = Diagnostic::error(
+                Code::InvalidName,
+                format!("{} cannot be a pool's name", quoted(&entry.key)),
+            );
+            report.add(
+                problem
+                    .at(path.clone())
+                    .span(entry.key_span.clone())
+                    .help(pool::NAME_RULE),
+            );
+        }
+        let layer = layer::read(&entry.value, path, &["addresses"], report);
+        let mut fields = Fields {
+            owner: "pool",
+            written: &entry.value,
+            layer: &layer,
+            report,
+            is_sound: true,
+        };
+        let (addresses, is_sound) = (fields.required(&pool::ADDRESSES), fields.is_sound);
+        Pool::new(entry.key.clone(), addresses, layer, is_sound)
+    };
+    entries.into_iter().map(one).collect()
 }
 
 fn nodes(root: &text::Node, groups: &[Group], report: &mut Report) -> Vec<Node> {
@@ -98,12 +139,9 @@ fn nodes(root: &text::Node, groups: &[Group], report: &mut Report) -> Vec<Node> 
 }
 
 fn one_node(written: &text::Node, path: Path, groups: &[Group], report: &mut Report) -> Node {
-    let mut reader = Reader::new(path.clone(), node::FIELD_NAMES, report);
-    if reader.expect_map(written, &path) {
-        reader.read(written.entries().iter());
-    }
-    let layer = reader.finish();
+    let layer = layer::read(written, path, node::FIELD_NAMES, report);
     let mut fields = Fields {
+        owner: "node",
         written,
         layer: &layer,
         report,
@@ -125,13 +163,15 @@ fn one_node(written: &text::Node, path: Path, groups: &[Group], report: &mut Rep
         roles,
         groups,
         pod_nets,
+        pool: None,
         layer,
         is_sound,
     }
 }
 
-/// Reads the facts of one node.
+/// Reads the facts of one node or pool.
 struct Fields<'a> {
+    owner: &'static str,
     written: &'a text::Node,
     layer: &'a Layer,
     report: &'a mut Report,
@@ -170,8 +210,10 @@ impl Fields<'_> {
         {
             let path = self.layer.path.key(key);
             let start = self.written.get(key).unwrap_or(self.written).span.start;
-            let problem =
-                Diagnostic::error(Code::MissingValue, format!("this node has no `{key}`"));
+            let problem = Diagnostic::error(
+                Code::MissingValue,
+                format!("this {} has no `{key}`", self.owner),
+            );
             let help = format!("Add `{key}`. {}", field.spec.help);
             self.report
                 .add(problem.at(path.clone()).span(start..start).help(help));

@@ -97,8 +97,12 @@ pub fn pinned(cluster: &Cluster) -> String {
             .map(|group| (group.name.as_str(), with_options(json!({}), &group.layer)))
             .collect();
     }
+    for pool in &cluster.pools {
+        let facts = json!({"addresses": value::texts(&pool.addresses)});
+        top["pools"][&pool.name] = with_options(facts, &pool.node.layer);
+    }
     let mut text = with_schema(&yaml::document(&top), SCHEMA_FILE) + "nodes:\n";
-    for node in &cluster.nodes {
+    for node in cluster.nodes.iter().filter(|node| node.pool.is_none()) {
         let written = yaml::document(&with_options(facts(cluster, node), &node.layer));
         for (position, line) in written.lines().enumerate() {
             let lead = match position {

@@ -25,7 +25,7 @@ codes! {
     Encoding = "encoding": "The file is not UTF-8 or UTF-16 text. Save it as UTF-8.",
     Syntax = "syntax": "The text is not one YAML or JSON document. Tabs, curly quotes, Markdown fences and invisible characters are the usual causes.",
     DuplicateKey = "duplicate-key": "A map has one key twice, so one value would be lost. Keep one.",
-    TooLarge = "too-large": "A limit is passed: 8 MiB or a million values of description, 10,000 nodes, 100 control planes, nesting 64 deep, or 2 GiB of rendered files.",
+    TooLarge = "too-large": "A limit is passed: 8 MiB or a million values of description, 10,000 nodes, 100 control planes, 100 pools, nesting 64 deep, or 2 GiB of rendered files.",
     TooManyProblems = "too-many-problems": "Only the first 10,000 problems are listed. Mend them and check again.",
     WrongFile = "wrong-file": "The file belongs to another tool, such as kubeadm. `kubeloom import` converts it.",
     UnsupportedSchema = "unsupported-schema": "The description was written for a newer kubeloom. Upgrade kubeloom.",
@@ -55,6 +55,7 @@ codes! {
     MissingComponent = "missing-component": "The cluster lacks something that it needs, such as a control plane or a container runtime.",
     NoWorkers = "no-workers": "No node takes ordinary pods. Give one the role `worker`.",
     EtcdEvenMembers = "etcd-even-members": "An even number of etcd members survives no more failures than one member fewer. Run one, three or five.",
+    UnfitPool = "unfit-pool": "Machines could not join this pool by themselves, or a setting of it fits only one machine.",
     PortClash = "port-clash": "Two listeners want one port of one host. Move one.",
 
     // Networks
@@ -108,6 +109,7 @@ codes! {
     WrongHost = "wrong-host": "The machine is another node, belongs to another cluster, or has another's machine id.",
     HostUnhealthy = "host-unhealthy": "A service of the host, its API server or its node is failing, or an install is unfinished.",
     Drift = "drift": "The host does not run what the description says: a change was not applied, or a file was edited by hand.",
+    StrayNode = "stray-node": "Kubernetes has a node that is neither listed nor a member of a pool, so nothing updates it or renews its certificates.",
     ClockSkew = "clock-skew": "The host's clock is more than 30 seconds from the others'. Certificates and leases depend on it.",
     PortClosed = "port-closed": "A firewall between two hosts stops a port that the cluster needs.",
     TunnelClosed = "tunnel-closed": "Hosts reach each other, but the pod network's packets between them are stopped, as by a closed VXLAN port.",

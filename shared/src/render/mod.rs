@@ -46,7 +46,21 @@ pub fn component_files(cluster: &Cluster) -> impl Iterator<Item = File> {
 }
 
 pub fn host_files(host: Host) -> Vec<File> {
-    files_of(&components::artifacts(host))
+    if host.node.pool.is_none() {
+        return files_of(&components::artifacts(host));
+    }
+    // A member gets the very bytes that it made for itself when it joined.
+    let node = &host.node.stand_in();
+    let own = |file: File| {
+        File::new(
+            host.node.fill_in(&file.path),
+            host.node.fill_in(&file.contents),
+        )
+    };
+    files_of(&components::artifacts(Host { node, ..host }))
+        .into_iter()
+        .map(own)
+        .collect()
 }
 
 /// One host's folder: its files at their real paths, and the list that the installer follows.

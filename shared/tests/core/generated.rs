@@ -4,7 +4,7 @@
 use expect_test::expect_file;
 use lifecycle::bundle;
 use shared::{
-    cluster::{Scope, Spec, node},
+    cluster::{Scope, Spec, node, pool},
     diagnostic::Code,
     examples,
 };
@@ -58,23 +58,27 @@ fn option_reference() {
 This page is generated from the option table. `kubeloom explain OPTION` shows one entry, and
 [the description](description.md) explains the layers.
 
-An option can be set at the top level, in a group or on a node, unless it is marked **C**: it is then a fact of the whole
+An option can be set at the top level, in a group, in a pool or on a node, unless it is marked **C**: it is then a fact of the whole
 cluster. **S** marks a sensitive option, which runs code, grants access or redirects a download.
-
-## Nodes
-
-| Field | Type | Meaning |
-|---|---|---|
 ",
     );
-    page.extend(node::OPTIONS.iter().map(|spec| {
-        format!(
-            "| `{}` | {} | {} |\n",
-            spec.key,
-            spec.kind.describe(),
-            spec.help
+    for (title, fields) in [("Nodes", node::OPTIONS), ("Pools", pool::OPTIONS)] {
+        write!(
+            page,
+            "\n## {title}\n\n| Field | Type | Meaning |\n|---|---|---|\n"
         )
-    }));
+        .unwrap();
+        for spec in fields {
+            writeln!(
+                page,
+                "| `{}` | {} | {} |",
+                spec.key,
+                spec.kind.describe(),
+                spec.help
+            )
+            .unwrap();
+        }
+    }
     for section in shared::components::ALL
         .iter()
         .filter(|section| !section.options.is_empty())

@@ -7,6 +7,7 @@ mod generated;
 mod input;
 mod layers;
 mod meaning;
+mod pools;
 mod refusals;
 mod rendering;
 mod secrets;

@@ -179,7 +179,7 @@ impl Screen {
     fn show(&mut self, progress: Progress) {
         match progress {
             Progress::Diagnostics { input, diagnostics } => drop(terminal::show(input, diagnostics)),
-            Progress::Plan { stages: [], .. } => drop(terminal::print("No host changes.\n")),
+            Progress::Plan { nodes: [], stages: [] } => drop(terminal::print("No host changes.\n")),
             Progress::Plan { nodes, stages } => drop(terminal::print(harmless(&plan(nodes, stages)))),
             Progress::Stage { title } => self.say(&format!("\n{title}")),
             Progress::Began { node, action } => self.step(node, &doing(action), true),
@@ -253,7 +253,7 @@ impl Operator for Console {
                     prompt += " Pods that have a service account's token are restarted too, within their disruption budgets.";
                 }
                 if keys.contains(&Root::Ca) {
-                    prompt += " Every kubeconfig but the bundle's own stops working.";
+                    prompt += " Every kubeconfig but the bundle's own stops working, and so does every token for joining a pool.";
                 }
                 terminal::say(prompt);
                 (consent.goes_on, "--yes", "Go on? [y/N] ".to_owned(), None)

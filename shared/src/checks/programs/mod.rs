@@ -156,7 +156,7 @@ fn has_known_release(host: Host) -> bool {
 fn representatives(cluster: &Cluster) -> impl Iterator<Item = Host<'_>> {
     let matters = |spec: &&Spec| !matches!(spec.kind, Kind::Map(..) | Kind::Taints);
     let mut seen = BTreeMap::new();
-    cluster.hosts().filter(move |host| {
+    cluster.hosts_and_pools().filter(move |host| {
         let node = host.node;
         let own: Vec<&str> = node.layer.values().map(|(key, _)| key).collect();
         let is_special = own

@@ -123,6 +123,9 @@ fn build(host: Host, out: &mut Artifacts) {
         // Long enough for a balancer to see /readyz fail and turn away.
         flags.set("shutdown-delay-duration", "5s");
     }
+    if !host.cluster.pools.is_empty() {
+        flags.set("enable-bootstrap-token-auth", true);
+    }
     connect_to_etcd(host, &mut service, &mut flags);
     if uses_authorizer(host.cluster, "ABAC") {
         let policies = host

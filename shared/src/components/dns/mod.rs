@@ -93,7 +93,7 @@ fn check_cluster(cluster: &Cluster, report: &mut Report) {
     }
     let own = cluster.get(&CLUSTER_IP);
     for host in cluster
-        .hosts()
+        .hosts_and_pools()
         .filter(|host| host.is_set(&kubelet::CLUSTER_DNS))
     {
         for (index, address) in host.get(&kubelet::CLUSTER_DNS).into_iter().enumerate() {

@@ -115,7 +115,12 @@ pub impl Host<'_> {
     /// A serving certificate for the host's own name and addresses, and for `more`.
     fn serving(self, name: &'static str, more: impl IntoIterator<Item = String>) -> Request {
         let own = self.node.addresses.iter().map(ToString::to_string);
-        Request::server(name, own.chain([self.node_name()]).chain(more))
+        let mut request = Request::server(name, own.chain([self.node_name()]).chain(more));
+        // Each member asks for them in the order of its pool's stand-in.
+        if self.node.pool.is_some() {
+            request.sans.sort_by_key(|name| name.parse::<IpAddr>().ok());
+        }
+        request
     }
 
     fn certificates(self) -> Vec<Request> {

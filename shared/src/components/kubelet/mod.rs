@@ -47,6 +47,8 @@ pub static COMPONENT: Component = Component {
 
 const NAME: &str = "kubelet";
 pub(super) const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+/// No kubelet may set or change a label of this domain.
+const POOL: &str = "node-restriction.kubernetes.io/pool";
 const MANIFEST_DIR: &str = "/etc/kubernetes/manifests";
 const UPSTREAM_RESOLVERS: &str = "/run/kubernetes/resolv.conf";
 
@@ -63,6 +65,7 @@ pub fn labels(host: Host) -> BTreeMap<String, String> {
     if host.node.has(Role::ControlPlane) {
         labels.entry(CONTROL_PLANE.to_owned()).or_default();
     }
+    labels.extend(host.node.pool.clone().map(|pool| (POOL.to_owned(), pool)));
     labels
 }
 
@@ -86,6 +89,10 @@ pub fn taints(host: Host) -> Vec<Taint> {
         });
     }
     taints
+}
+
+pub(super) fn taint_object(taint: &Taint) -> Value {
+    json!({"key": taint.key, "value": taint.value, "effect": taint.effect})
 }
 
 /// The tolerations of a pod that the cluster needs, with workers or without.
@@ -280,9 +287,7 @@ fn config(host: Host, service: &mut Service) -> Value {
     }
     let taints = taints(host);
     if !taints.is_empty() {
-        let field =
-            |taint: &Taint| json!({"key": taint.key, "value": taint.value, "effect": taint.effect});
-        config["registerWithTaints"] = taints.iter().map(field).collect();
+        config["registerWithTaints"] = taints.iter().map(taint_object).collect();
     }
     service.extended(config, &EXTRA_CONFIG)
 }

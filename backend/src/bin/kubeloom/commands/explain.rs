@@ -1,7 +1,7 @@
 use crate::terminal;
 use operations::failure::{Failure, Outcome};
 use shared::{
-    cluster::{Becomes, Scope, Spec, node},
+    cluster::{Becomes, Scope, Spec, node, pool},
     components::table,
     diagnostic::{Code, nearest},
 };
@@ -40,6 +40,8 @@ pub fn run(options: &Options) -> Outcome {
             .try_for_each(|spec| terminal::print(describe(spec)))
     } else if name == "nodes" {
         list(node::OPTIONS.iter().copied())
+    } else if name == "pools" || name.starts_with("pools.") && name.ends_with(".addresses") {
+        list(pool::OPTIONS.iter().copied())
     } else if let Some(spec) = of_node.filter(|spec| name == spec.key || name.starts_with("nodes"))
     {
         terminal::print(format_args!(
@@ -65,7 +67,7 @@ fn list(mut specs: impl Iterator<Item = &'static Spec>) -> Outcome {
 fn describe(spec: &Spec) -> String {
     let scope = match spec.scope {
         Scope::Cluster => "the top level only",
-        Scope::Host => "the top level, a group or a node",
+        Scope::Host => "the top level, a group, a pool or a node",
     };
     let lines = [
         Some(spec.help.to_owned()),

@@ -53,10 +53,20 @@ impl Reach {
 #[derive(clap::Args)]
 pub struct Install {
     /// Send each host the programs, charts and images that it lacks from this folder, and download nothing
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "binaries_on_hosts")]
     binaries: Option<PathBuf>,
-    /// The same from a folder that each host has
-    #[arg(long, value_name = "DIR", conflicts_with = "binaries")]
+    #[command(flatten)]
+    on_host: OnHost,
+    /// How long a drain, or a host's way to health, may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..=86_400))]
+    timeout: u32,
+}
+
+/// What each host's installer is told.
+#[derive(clap::Args)]
+pub struct OnHost {
+    /// Take the programs, charts and images from this folder, which each host has, and download nothing
+    #[arg(long, value_name = "DIR")]
     binaries_on_hosts: Option<String>,
     /// Open each host's ports with this firewall
     #[arg(long, value_name = "KIND", value_parser = ["nftables", "firewalld", "ufw"])]
@@ -64,13 +74,10 @@ pub struct Install {
     /// Install none of the distribution's packages
     #[arg(long)]
     no_packages: bool,
-    /// How long a drain, or a host's way to health, may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..=86_400))]
-    timeout: u32,
 }
 
-impl Install {
-    pub fn options(&self) -> Outcome<InstallOptions> {
+impl OnHost {
+    pub fn arguments(&self) -> Vec<String> {
         let valued = [
             ("--binaries", &self.binaries_on_hosts),
             ("--firewall", &self.firewall),
@@ -79,12 +86,17 @@ impl Install {
             .into_iter()
             .filter_map(|(flag, value)| Some([flag, value.as_ref()?]))
             .flatten();
-        let arguments = valued
+        valued
             .chain(self.no_packages.then_some("--no-packages"))
             .map(str::to_owned)
-            .collect();
+            .collect()
+    }
+}
+
+impl Install {
+    pub fn options(&self) -> Outcome<InstallOptions> {
         Ok(InstallOptions {
-            arguments,
+            arguments: self.on_host.arguments(),
             timeout_seconds: self.timeout,
             supply: self
                 .binaries

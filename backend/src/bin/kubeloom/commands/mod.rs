@@ -6,6 +6,7 @@ mod check;
 mod explain;
 mod hosts;
 mod import;
+mod join;
 mod pack;
 mod plan;
 mod render;
@@ -45,6 +46,8 @@ enum Command {
     Restore(backup::RestoreOptions),
     /// Uninstall the cluster, or some of its nodes, with all data
     Reset(reset::Options),
+    /// Print the user data by which machines join a pool, or list or revoke its tokens
+    Join(join::Options),
     /// Gather the programs, charts and images that a cluster needs, for hosts with no way out
     Pack(pack::Options),
     /// Serve the page and the HTTP API
@@ -76,6 +79,7 @@ impl Cli {
             Command::Backup(options) => backup::backup(&options),
             Command::Restore(options) => backup::restore(&options),
             Command::Reset(options) => reset::run(options),
+            Command::Join(options) => join::run(&options),
             Command::Pack(options) => pack::run(options),
             Command::Serve(options) => server::run(options),
             Command::Check(options) => check::run(&options),

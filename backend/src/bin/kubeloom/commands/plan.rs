@@ -85,7 +85,7 @@ pub fn run(options: &Options) -> Outcome {
     let steps = Shipping {
         secrets: secrets.as_deref(),
     }
-    .steps(&plan.stages, render);
+    .steps(&plan, render);
     if options.json {
         let mut json = serde_json::json!(plan);
         json["steps"] = serde_json::json!(steps);

@@ -90,7 +90,10 @@ fn screen(
         };
         [
             node.name.clone(),
-            node.roles.join(","),
+            node.pool.as_ref().map_or_else(
+                || node.roles.join(","),
+                |pool| format!("pool {}", pool.escape_default()),
+            ),
             node.version.escape_default().to_string(),
             health.to_owned(),
             bundle.to_owned(),
