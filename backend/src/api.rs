@@ -51,19 +51,19 @@ impl<'a> Api<'a> {
         }
     }
 
-    /// They travel in a file, and so stay out of every command line.
+    /// They travel in a file, in the one folder that no host keeps, and so stay out of every command line.
     pub fn apply(&self, objects: Vec<Value>) -> Outcome {
         let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
         self.fleet.send(
             &self.host.node.name,
-            &[File::new("objects.json", list.to_string())],
+            &[File::new("secrets/objects.json", list.to_string())],
         );
         self.must(&[
             "apply",
             "--server-side",
             "--force-conflicts",
             "--validate=false",
-            "--filename=objects.json",
+            "--filename=secrets/objects.json",
         ])
         .map(drop)
     }

@@ -26,6 +26,8 @@ pub struct Report {
     /// How many seconds its clock is ahead of ours.
     pub ahead: i64,
     pub events: Vec<Event>,
+    /// Of a pool, and so no measure for listed hosts.
+    pub is_member: bool,
 }
 
 /// Sends each host its `part`, which has no keys. With `waits`, an install that is under way there ends first.
@@ -52,6 +54,7 @@ pub fn gather(
                     identity: identity.clone(),
                     ahead,
                     events: Vec::new(),
+                    is_member: host.node.pool.is_some(),
                 });
             }
             Event::Note { message } => fleet.operator.tell(crate::operator::Progress::Note {
@@ -147,12 +150,19 @@ pub fn twins(reports: &Reports) -> Vec<Problem> {
             help,
         ))
     };
-    reports.iter().filter_map(twin).collect()
+    let mut listed_first = Vec::from_iter(reports);
+    listed_first.sort_by_key(|(_, report)| report.is_member);
+    listed_first.into_iter().filter_map(twin).collect()
 }
 
 /// Against the middle one of all clocks. Ours counts too, and so decides between two hosts.
 pub fn skewed_clocks(reports: &Reports) -> Vec<Problem> {
-    let mut all = Vec::from_iter(reports.values().map(|report| report.ahead));
+    let mut all = Vec::from_iter(
+        reports
+            .values()
+            .filter(|report| !report.is_member)
+            .map(|report| report.ahead),
+    );
     all.extend(all.len().is_multiple_of(2).then_some(0));
     all.sort_unstable();
     let skewed = |(name, report): (&String, &Report)| {

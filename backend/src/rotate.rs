@@ -23,7 +23,7 @@ use lifecycle::{
     rotation,
     views::{Shipping, Step},
 };
-use shared::{cluster::Cluster, description, value};
+use shared::{cluster::Cluster, components::ClusterExt, description, value};
 use std::fs;
 
 const AWAITS_SIGNATURE: &str = "your organisation's CA signed the old CAs, and must sign the new ones. Run `kubeloom secrets request`, have those signed, `adopt` them, and run this again.";
@@ -46,14 +46,18 @@ pub fn rotate(request: &Request, only: &[Root], operator: &dyn Operator) -> Outc
     if !operator.agrees(Question::Rotate(&only)) {
         return Err(Failure::Refused("nothing was changed.".to_owned()));
     }
-    if only.contains(&Root::Ca) && !wanted.cluster.pools.is_empty() {
-        // Their user data pins the old CA, and a machine that joined now would miss a round.
-        let silent =
-            || Failure::Refused("no API server answers. `kubeloom status` says why.".to_owned());
-        tokens::revoke_those(&Api::among(&fleet, &hosts).ok_or_else(silent)?, |_| true)?;
-    }
     loop {
         finish_round(request, &wanted, &mut fleet)?;
+        if only.contains(&Root::Ca) && !wanted.cluster.pools.is_empty() {
+            // Their user data pins the old CA, and a machine that joined now would miss a round.
+            let silent = || {
+                Failure::Refused("no API server answers. `kubeloom status` says why.".to_owned())
+            };
+            tokens::revoke_those(
+                &Api::among(&fleet, &wanted.cluster.apiservers()).ok_or_else(silent)?,
+                |_| true,
+            )?;
+        }
         match advance(place, &only)? {
             Some(Round::Unsigned) => return Err(Failure::Refused(AWAITS_SIGNATURE.to_owned())),
             Some(_) => wanted = read_applied(place, operator)?,

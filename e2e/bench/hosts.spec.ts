@@ -27,11 +27,14 @@ for (const way of ['install.sh', 'apply', 'install.sh again', 'apply again']) {
       await host.ship(lab.bundle);
       await host.run(`bash ${BUNDLE}/install.sh ${host.name} --download ${AT_HAND[1]}`);
     }
-    await timed(way, async () => {
-      if (way.startsWith('apply')) await lab.run(`cd; ${APPLY} --binaries-on-hosts ${AT_HAND[1]}`);
-      else await Promise.all(lab.hosts.map((host) => host.install(lab.bundle, '--init', ...AT_HAND)));
-      await lab.kubectl.nodesReady(...lab.hosts.map((host) => host.name));
-    });
+    const install = () =>
+      way.startsWith('apply')
+        ? lab.run(`cd; ${APPLY} --binaries-on-hosts ${AT_HAND[1]}`)
+        : Promise.all(lab.hosts.map((host) => host.install(lab.bundle, '--init', ...AT_HAND)));
+    await Promise.all([
+      timed(`${way}, until the nodes are Ready`, () => lab.kubectl.nodesReady(...lab.hosts.map((host) => host.name))),
+      timed(`${way}, until it returns`, install),
+    ]);
   });
 }
 

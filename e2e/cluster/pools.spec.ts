@@ -50,10 +50,11 @@ test(
       await m2.powerOff();
       await setStatus({ nodeInfo: { kubeletVersion: 'v1.30.0' } });
       describe(lab, upgraded);
-      expectRefused(await typed(lab, APPLY), /version-skew\]: 2nd[^]*nothing was changed/);
+      expectRefused(await typed(lab, APPLY), /version-skew\]: the kubelet of `2nd`[^]*nothing was changed/);
       describe(lab, founded);
       expectRefused(await typed(lab, 'kubeloom secrets rotate bundle --yes'), 'host-unreachable]: 2nd');
       expect(lab.bundle.read('cluster.lock')).not.toContain('rotation:');
+      expectDone(await typed(lab, 'kubeloom join bundle --list'), 'for the pool burst');
     });
 
     await test.step('a new machine takes its name, once it has been silent for five minutes', async () => {

@@ -1,6 +1,6 @@
 /** Hosts that nobody listed join with a token, and get no more by it than their pool has. */
 import { readFileSync } from 'node:fs';
-import { expectDone, expectRefused, logs, PKI, restartsDuring } from '../installer/observe';
+import { answerTo, expectDone, expectRefused, logs, PKI, restartsDuring } from '../installer/observe';
 import { apply, APPLY, describe, findings, knowHosts, typed } from '../support/commands';
 import { expect, test, type Lab } from '../support/lab';
 import { foundWithPools, joined, LAN, runUserData, tokenOf, userData } from '../support/pools';
@@ -50,10 +50,8 @@ test('hosts join a pool, are looked after, and leave it', async ({ lab }) => {
   const description = await foundWithPools(lab, { pools, nodes: [cp1.node('control-plane')] });
   const script = await userData(lab, 'burst');
   const token = tokenOf(script);
-  const verdictOn = async (request: string) => {
-    await cp1.run('systemctl start kube-admit.service kube-sign.service');
-    return lab.kubectl.field(request, '.status.conditions[*].type} {.metadata.annotations.kubeloom/refused');
-  };
+  const verdictOn = (request: string) =>
+    lab.kubectl.field(request, '.status.conditions[*].type} {.metadata.annotations.kubeloom/refused');
 
   await test.step('they join, also while the API is down at first, and with a power cut halfway', async () => {
     expect(script).not.toContain('PRIVATE KEY');
@@ -97,6 +95,7 @@ test('hosts join a pool, are looked after, and leave it', async ({ lab }) => {
       [{ address: m1.address }, /member m1 .* alive/],
       [{ address: '10.77.1.5' }, /not an address of the pool burst/],
       [{ address: '10.77.0.98,10.77.0.99' }, /one address of each/],
+      [{ address: '10.77.0.99,' }, /not a request as/],
       [{ group: 'system:masters' }, /not a request as/],
       [{ group: 'system:masters', signerName: 'kubeloom.internal/host' }, /^Denied/],
       [{ signerName: 'kubeloom.internal/host' }, /^Denied/],
@@ -119,6 +118,16 @@ test('hosts join a pool, are looked after, and leave it', async ({ lab }) => {
     ]) {
       expect(await asToken(args), args).toMatch(/forbidden/i);
     }
+    const asFlannel = (patch: string) =>
+      answerTo(
+        m1,
+        `kubectl --kubeconfig /etc/kubernetes/flannel.kubeconfig patch node m1 --subresource status -p '${patch}'`,
+      );
+    expectRefused(
+      await asFlannel('{"metadata": {"labels": {"node-restriction.kubernetes.io/pool": "other"}}}'),
+      'flannel may not',
+    );
+    expectDone(await asFlannel('{"metadata": {"annotations": {"flannel.alpha.coreos.com/any": "thing"}}}'), 'patched');
     const right = await claim(lab, token, free);
     await expect.poll(() => verdictOn(right)).toMatch(/^Approved/);
     await lab.kubectl.run('delete', 'node', 'new');
@@ -156,11 +165,22 @@ test('hosts join a pool, are looked after, and leave it', async ({ lab }) => {
     );
   });
 
+  await test.step('one that is amiss stops no other, and learns no password', async () => {
+    const burst = { ...pools.burst, kubelet: { maxPods: 50 } };
+    describe(lab, { ...description, pools: { burst, other: pools.other } });
+    await m2.write('/etc/machine-id', await m1.run('cat /etc/machine-id'));
+    expectRefused(await typed(lab, APPLY), /m2: this host has the machine id[^]*m1: done/);
+    await m2.run(`echo admin:sesame | chpasswd; echo 'admin ALL=(ALL) ALL' >/etc/sudoers.d/admin`);
+    expectRefused(await typed(lab, `KUBELOOM_SUDO_PASSWORD=sesame ${APPLY}`), 'members are given none');
+  });
+
   await test.step('one that is gone is named until it is removed', async () => {
     await m2.powerOff();
     expectRefused(await typed(lab, APPLY), /host-unreachable\]: m2[^]*reset DIR --node m2/);
     expectDone(await typed(lab, 'kubeloom reset bundle --node m2 --yes'));
     expectDone(await typed(lab, APPLY), 'No host changes');
+    const heir = await claim(lab, tokenOf(await userData(lab, 'other')), { name: 'm2', address: m2.address });
+    await expect.poll(() => verdictOn(heir)).toMatch(/^Denied.*outside this pool/);
   });
 
   await test.step('the last goes with its pool, if that is agreed to', async () => {

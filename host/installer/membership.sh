@@ -84,14 +84,15 @@ remove_node() {
 }
 
 delete_node() {
-  local found
+  local found record='' why='removed with --remove-node' members=(--namespace kube-system configmap "$POOL_MEMBERS")
+  [[ ! -f $POOL_MEMBERS_COPY ]] || record=$(admin_kubectl get "${members[@]}" --ignore-not-found --output "jsonpath={.data.$1}") || exit 1
+  [[ -z $record ]] || why=$(left_pool "${record%% *}")
   found=$(admin_kubectl get node --ignore-not-found --output name -- "$1") || exit 1
   [[ -z $found ]] || evict_pods "$1"
+  [[ -z $record ]] || quietly admin_kubectl patch "${members[@]}" --type merge --patch "{\"data\": {\"$1\": null}}" || exit 1
   # Its certificate stays valid, and would let it register again.
-  set_removed "$1" '"removed with --remove-node"'
+  set_removed "$1" "\"$why\""
   if [[ -n $found ]]; then admin_kubectl delete node -- "$1"; else say "Kubernetes has no node $1."; fi
-  [[ ! -f $POOL_MEMBERS_COPY ]] ||
-    quietly admin_kubectl --namespace kube-system patch configmap "$POOL_MEMBERS" --type merge --patch "{\"data\": {\"$1\": null}}" || exit 1
 }
 
 # set_removed NODE JSON

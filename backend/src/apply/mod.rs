@@ -35,8 +35,9 @@ use shared::{
     components::{
         ClusterExt, apiserver, charts, etcd,
         general::{APISERVER_ADDRESS, BIN_DIR},
-        ssh,
+        pools, ssh,
     },
+    contract::Event,
     diagnostic::{Code, quoted},
     syntax::shell,
 };
@@ -159,10 +160,13 @@ pub(crate) fn converge(
         cluster,
         &traits(&old, cluster, fleet, &changes),
     );
-    let (changed, has_pools) = (
-        changes.len(),
-        !old.pools.is_empty() || !cluster.pools.is_empty(),
-    );
+    let changed = changes.len();
+    let is_table = |event: &Event| matches!(event, Event::Written { path, .. } if path == pools::INSTALLED_TABLE);
+    let has_pools = !cluster.pools.is_empty()
+        || reports
+            .values()
+            .flat_map(|report| &report.events)
+            .any(is_table);
     let offers =
         (has_pools && request.nodes.is_empty()).then(|| outdated_offers(wanted, fleet, listed));
     let offers = offers.transpose()?.filter(|offers| !offers.is_empty());
@@ -176,6 +180,12 @@ pub(crate) fn converge(
     }
     if !stages.is_empty() || offers.is_some() {
         consent(&changes)?;
+    }
+    if let Some((offers, api)) = offers
+        .as_ref()
+        .and_then(|it| Some((it, Api::among(fleet, listed)?)))
+    {
+        offers.withdraw(&api)?;
     }
     let rollout = Rollout {
         fleet,
@@ -205,7 +215,7 @@ pub(crate) fn converge(
                     .to_owned(),
             )
         };
-        offers.replace(&Api::among(fleet, listed).ok_or_else(silent)?)?;
+        offers.publish(&Api::among(fleet, listed).ok_or_else(silent)?)?;
     }
     Ok(changed)
 }
@@ -225,7 +235,8 @@ pub(crate) fn refuse_unknown(names: &[String], cluster: &Cluster) -> Outcome {
     }
 }
 
-/// Reports every problem of every host, and gives the changes of those that have any. Only a host that is down stops nobody.
+/// Reports every problem of every host, and gives the changes of those that have any. Only a host that is down, or a pool's
+/// member, stops nobody else.
 pub(crate) fn check(
     request: &Request,
     wanted: &Wanted,
@@ -250,7 +261,7 @@ pub(crate) fn check(
     let right = Vec::from_iter(hosts.iter().copied().filter(|host| {
         reports.contains_key(&host.node.name) && mistaken(&host.node.name).is_none()
     }));
-    let changes = survey::changes(fleet, wanted, &right, &request.options, reports)?;
+    let mut changes = survey::changes(fleet, wanted, &right, &request.options, reports)?;
     let joins = |host: Host| {
         changes
             .iter()
@@ -264,14 +275,27 @@ pub(crate) fn check(
             .into_iter()
             .for_each(|problem| fleet.report(problem));
     }
+    let is_of_member = |problem: &Problem| {
+        problem
+            .node
+            .as_ref()
+            .and_then(|name| reports.get(name))
+            .is_some_and(|it| it.is_member)
+    };
+    let (of_members, others): (Vec<_>, Vec<_>) =
+        fleet.problems().into_iter().partition(is_of_member);
     if reports.is_empty()
-        || fleet
-            .problems()
+        || others
             .iter()
             .any(|problem| problem.code != Code::HostUnreachable)
     {
         return Err(Failure::Refused("nothing was changed.".to_owned()));
     }
+    changes.retain(|change| {
+        of_members
+            .iter()
+            .all(|problem| problem.node.as_ref() != Some(&change.name))
+    });
     Ok(changes)
 }
 

@@ -172,12 +172,12 @@ pub fn laggards(cluster: &Cluster, reports: &Reports) -> Vec<Problem> {
             .as_ref()
             .filter(|it| it.minor.saturating_add(3) < wanted.minor)?;
         let message = format!(
-            "its kubelet of {version} would be more than three releases behind the API's {wanted}"
+            "the kubelet of `{name}`, {version}, would be more than three releases behind the API's {wanted}"
         );
         let help = format!(
             "First bring it up to the running release, or remove it with `kubeloom reset DIR --node {name}`."
         );
-        Some(Problem::on(name, Code::VersionSkew, message, help))
+        Some(Problem::of_cluster(Code::VersionSkew, message, help))
     };
     let is_upgrade = of_servers().any(is_older);
     cluster
@@ -198,7 +198,7 @@ pub fn strays(cluster: &Cluster, rendered: &Cluster, reports: &Reports) -> Vec<P
             .chain(rendered.hosts())
             .map(HostExt::node_name),
     );
-    let help = "Delete it with kubectl. If its machine runs, let that join again.";
+    let help = "If its machine runs, run new user data there, and stop its kubelet. Then delete it with kubectl.";
     let stray = |name: &String| {
         Problem::on(
             name,

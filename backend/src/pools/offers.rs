@@ -100,14 +100,22 @@ impl Outdated {
         self.0.keys().map(change).collect()
     }
 
-    pub fn replace(&self, api: &Api) -> Outcome {
-        for (pool, part) in &self.0 {
+    /// Closes the pools that have left the description.
+    pub fn withdraw(&self, api: &Api) -> Outcome {
+        for (pool, _) in self.0.iter().filter(|(_, part)| part.is_none()) {
+            super::tokens::revoke_those(api, |token| token.pool == *pool)?;
+            api.must(&["delete", "secret", "--ignore-not-found", &offer_name(pool)])?;
+        }
+        Ok(())
+    }
+
+    pub fn publish(&self, api: &Api) -> Outcome {
+        for (pool, part) in self
+            .0
+            .iter()
+            .filter_map(|(pool, part)| Some((pool, part.as_ref()?)))
+        {
             let name = offer_name(pool);
-            let Some(part) = part else {
-                api.must(&["delete", "secret", "--ignore-not-found", &name])?;
-                super::tokens::revoke_those(api, |token| token.pool == *pool)?;
-                continue;
-            };
             let metadata = json!({"name": name, "labels": {LABEL: pool}, "annotations": {DIGEST: digest(part)}});
             api.apply(vec![json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": {"part": STANDARD.encode(part)}})])?;
         }

@@ -64,7 +64,13 @@ pub fn connect(
         }
     }
     let finish = |(start, host): (Result<Start, Refusal>, &Host)| {
-        let session = start.and_then(|start| become_root(start, password, operator));
+        let session = start.and_then(|start| match start {
+            // Whoever has a token can put a machine there, and that would learn the control planes' password.
+            Start::WantsPassword(_) if host.node.pool.is_some() => Err(Refusal::Other(
+                "sudo wants a password, and a pool's members are given none".to_owned(),
+            )),
+            _ => become_root(start, password, operator),
+        });
         session.map_err(|refusal| explain(&host.node.name, refusal))
     };
     starts.into_iter().zip(hosts).map(finish).collect()

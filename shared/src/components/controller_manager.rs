@@ -129,6 +129,8 @@ fn build(host: Host, out: &mut Artifacts) {
     flags
         .set("kubeconfig", &kubeconfig)
         .set("authentication-kubeconfig", &kubeconfig)
+        // As the scheduler does by itself. A new API server refuses that lookup for a moment, and it would exit.
+        .set("authentication-tolerate-lookup-failure", true)
         .set("authorization-kubeconfig", &kubeconfig)
         .set("cluster-name", host.cluster.name())
         .set("cluster-cidr", value::joined(&pod_ranges, ","))

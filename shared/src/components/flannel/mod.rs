@@ -22,7 +22,7 @@ pub static COMPONENT: Component = Component {
 
 const NAME: &str = "flannel";
 const REPOSITORY: &str = "flannel-io/flannel";
-const USER: &str = "flannel-client";
+pub(super) const USER: &str = "flannel-client";
 const LEASE: &str = "/run/flannel/subnet.env";
 const DOCKER_OPTIONS: &str = "/run/flannel/docker";
 

@@ -3,8 +3,8 @@
 mod checks;
 
 use super::{
-    addons, apiserver, haproxy, keepalived, kubelet, load_balancer, pki, prelude::*, removed_nodes,
-    renewal, system, tools,
+    addons, apiserver, flannel, haproxy, keepalived, kubelet, load_balancer, pki, prelude::*,
+    removed_nodes, renewal, system, tools,
 };
 use crate::{
     cluster::{Pool, pool::STAND_IN},
@@ -25,7 +25,7 @@ pub static COMPONENT: Component = Component {
 };
 
 const TABLE: &str = "common/pools.tsv";
-pub(super) const INSTALLED_TABLE: &str = "/etc/kubernetes/pools.tsv";
+pub const INSTALLED_TABLE: &str = "/etc/kubernetes/pools.tsv";
 /// A machine that joins waits for two of them.
 pub(super) const SECONDS_BETWEEN_LOOKS: u64 = 10;
 
@@ -97,8 +97,35 @@ fn common(cluster: &Cluster) -> Vec<CommonFile> {
         let asking = rbac::binding(&name, "system:node-bootstrapper", &Subject::Group(&group));
         [rbac::cluster_role(&name, vec![rule]), reading, asking]
     };
-    let objects = Vec::from_iter(cluster.pools.iter().flat_map(rights));
-    Vec::from_iter((!objects.is_empty()).then(|| rbac::file("pools", objects)))
+    if cluster.pools.is_empty() {
+        return Vec::new();
+    }
+    let objects = cluster
+        .pools
+        .iter()
+        .flat_map(rights)
+        .chain(flannel_limits());
+    vec![rbac::file("pools", objects.collect())]
+}
+
+/// Each node's flannel may write every Node's status, and its metadata with it. With pools, whoever has a token gets that key.
+fn flannel_limits() -> [Value; 2] {
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["nodes/status"]});
+    let fields = [
+        "metadata.?labels",
+        "metadata.?ownerReferences",
+        "metadata.?finalizers",
+        "?status.?addresses",
+    ];
+    let unchanged = value::joined(
+        fields.map(|field| format!("object.{field} == oldObject.{field}")),
+        " && ",
+    );
+    let message = "flannel may not change a node's labels, owners or addresses";
+    let [mut policy, binding] =
+        rbac::admission("kubeloom-flannel", rule, (&unchanged, message), "Deny");
+    policy["spec"]["matchConditions"] = json!([{"name": "flannel", "expression": format!("request.userInfo.username == '{}'", flannel::USER)}]);
+    [policy, binding]
 }
 
 /// An address as `pool-lib` compares it: its family, and then its digits.
