@@ -1,6 +1,6 @@
 /** Hosts that nobody listed join with a token, and get no more by it than their pool has. */
 import { readFileSync } from 'node:fs';
-import { answerTo, expectDone, expectRefused, logs, PKI, restartsDuring } from '../installer/observe';
+import { expectDone, expectRefused, logs, PKI, restartsDuring } from '../installer/observe';
 import { apply, APPLY, describe, findings, knowHosts, typed } from '../support/commands';
 import { expect, test, type Lab } from '../support/lab';
 import { foundWithPools, joined, LAN, runUserData, tokenOf, userData } from '../support/pools';
@@ -118,16 +118,13 @@ test('hosts join a pool, are looked after, and leave it', async ({ lab }) => {
     ]) {
       expect(await asToken(args), args).toMatch(/forbidden/i);
     }
-    const asFlannel = (patch: string) =>
-      answerTo(
-        m1,
-        `kubectl --kubeconfig /etc/kubernetes/flannel.kubeconfig patch node m1 --subresource status -p '${patch}'`,
-      );
-    expectRefused(
-      await asFlannel('{"metadata": {"labels": {"node-restriction.kubernetes.io/pool": "other"}}}'),
+    const asFlannel = (metadata: object) =>
+      m1.run(`curl -sS --cacert ${PKI}/ca.crt --cert ${PKI}/flannel.crt --key ${PKI}/flannel.key -X PATCH \
+        -H 'Content-Type: application/merge-patch+json' -d '${JSON.stringify({ metadata })}' https://${cp1.address}:6443/api/v1/nodes/m1/status`);
+    expect(await asFlannel({ labels: { 'node-restriction.kubernetes.io/pool': 'other' } })).toContain(
       'flannel may not',
     );
-    expectDone(await asFlannel('{"metadata": {"annotations": {"flannel.alpha.coreos.com/any": "thing"}}}'), 'patched');
+    expect(await asFlannel({ annotations: { 'flannel.alpha.coreos.com/any': 'thing' } })).toContain('"kind": "Node"');
     const right = await claim(lab, token, free);
     await expect.poll(() => verdictOn(right)).toMatch(/^Approved/);
     await lab.kubectl.run('delete', 'node', 'new');

@@ -124,8 +124,11 @@ fn forwarding_host(command: &str) -> Option<String> {
     }
 }
 
+/// One of ssh's, by its letter, with its value.
+type SshOption = (char, String);
+
 /// The options that have a value, and the words that are no option.
-fn options_of(arguments: &str) -> Option<(Vec<(char, String)>, Vec<String>)> {
+fn options_of(arguments: &str) -> Option<(Vec<SshOption>, Vec<String>)> {
     let (mut options, mut rest) = (Vec::new(), Vec::new());
     let mut words = shlex::split(arguments)?.into_iter();
     while let Some(word) = words.next() {
