@@ -5,7 +5,7 @@ import { FLANNELD } from '../support/internet';
 import { expect, test } from '../support/lab';
 import { foundWithPools, joined, LAN, NEW_KEYS, runUserData, userData } from '../support/pools';
 import { eventually } from '../support/process';
-import { KUBERNETES_VERSIONS } from '../support/tools';
+import { defaultVersion, KUBERNETES_VERSIONS } from '../support/tools';
 import { checkTraffic, startWorkloads } from './checks';
 
 test('ten hosts join at once from one token, before two control planes', { tag: '@full' }, async ({ lab }) => {
@@ -33,6 +33,7 @@ test(
     const [older, newer] = KUBERNETES_VERSIONS.slice(2);
     const founded = await foundWithPools(lab, {
       kubernetesVersion: older,
+      kubelet: { crictlVersion: defaultVersion('crictl') },
       clusterCidr: ['10.244.0.0/16', 'fd00:10:244::/56'],
       pools: { burst: { addresses: [LAN, 'fd77::/64'] } },
       nodes: [cp1.node('control-plane', { address: [cp1.address, cp1.address6] })],

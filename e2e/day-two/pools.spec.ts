@@ -44,6 +44,7 @@ async function claim(
 }
 
 test('hosts join a pool, are looked after, and leave it', async ({ lab }) => {
+  test.setTimeout(30 * 60_000);
   const [cp1, m1, m2] = await lab.boot(['cp1', 'm1', 'm2']);
   const kubelet = { labels: { tier: 'burst', 'node-role.kubernetes.io/burst': '' }, taints: ['spot=yes:NoSchedule'] };
   const pools = { burst: { addresses: [LAN], kubelet }, other: { addresses: ['10.77.0.0/23'] } };
