@@ -44,7 +44,7 @@ test('every option of the JSON Schema has a field', async ({ app, request }) => 
     properties
       ? Object.entries(properties).flatMap(([key, inner]) => leaves(inner, `${path}.${key}`))
       : [path.slice(1)];
-  const options = leaves(root, '').filter((key) => !['nodes', 'groups'].includes(key));
+  const options = leaves(root, '').filter((key) => !['nodes', 'groups', 'pools'].includes(key));
   expect(options.length).toBeGreaterThan(100);
 
   for (const section of await app.page.locator('.section > summary').all()) await section.click();

@@ -151,10 +151,6 @@ impl Previewer {
                 .map_or(open, |(folder, _)| folder.clone());
         }
         let mut files = self.current.as_mut()?.files(&open);
-        if open == Folder::Common {
-            Rc::make_mut(&mut files)
-                .extend(bundle::static_files().map(|file| (file.path, file.contents)));
-        }
         // A file that the edit took away stays in the tree, with all its lines removed.
         for leaf in &changed[&open] {
             if !files.contains_key(leaf) {
