@@ -5,6 +5,7 @@ ACTION=install
 NODE=''
 TARGET='' # the node, file or folder that the action names
 INIT=false WAIT=false PURGE=false ALLOW_OLDER=false FORCE=false PACKAGES=true FOR_UPDATE=false OR_UNDO=false FOR_RESTORE=false
+PULLS_MAY_FAIL=false
 AFTER_REMOVAL=false BINARIES_DIR='' FIREWALL='' PHASE='' ARCH=''
 TIMEOUT=300
 REPLACED_AUTHORITIES=()
@@ -22,6 +23,7 @@ Install or update:
   --dry-run                  check the host, list what would change, and stop
   --wait                     afterwards, wait until the node is healthy
   --or-undo                  wait, and if the node or an add-on fails, put back what the host ran
+  --pulls-may-fail           with --or-undo: other hosts have yet to get their registry settings
   --stage                    install the packages and fetch the programs, for a later run
   --after-removal            with --dry-run or --stage: members that the bundle drops will be removed first
   --for-restore              leave etcd stopped, whatever its data
@@ -75,6 +77,7 @@ parse_options() {
       --for-restore) FOR_RESTORE=true ;;
       --after-removal) AFTER_REMOVAL=true ;;
       --or-undo) OR_UNDO=true WAIT=true ;;
+      --pulls-may-fail) PULLS_MAY_FAIL=true ;;
       --json) [[ $JSON == true ]] || { JSON=true && begin_json; } ;;
       --check | --dry-run | --stage | --heal | --undo | --report | --status | --uninstall | --snapshot | --defragment | --charts) set_action "${1#--}" ;;
       --download | --drain | --uncordon | --remove-node | --remove-member | --restore | --binaries | --firewall | \
@@ -134,7 +137,7 @@ refuse_stray_options() {
   case $ACTION in
     install | check | dry-run | stage)
       allowed=(--init --binaries --no-packages --firewall --wait --or-undo --timeout --phase --allow-older --force
-        --replace-authority --for-restore)
+        --replace-authority --for-restore --pulls-may-fail)
       [[ $ACTION == install ]] || allowed+=(--after-removal)
       ;;
     download) allowed=(--arch) ;;

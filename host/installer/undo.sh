@@ -88,9 +88,10 @@ our_workloads() {
     --request-timeout 10s --output custom-columns=S:.metadata.namespace,K:.kind,N:.metadata.name,G:.metadata.generation 2>/dev/null | tr -s ' ' || true
 }
 
+# Prints each one's namespace, name, and whether it is the `pull` or the `run` that fails.
 failing_pods() {
   admin_kubectl get pods --all-namespaces --no-headers --request-timeout 10s 2>/dev/null |
-    awk '$4 ~ /BackOff|InvalidImageName|ConfigError/ || $3 ~ /^0\// && $5 > 1 { print $1, $2 }' || true
+    awk '$4 ~ /BackOff|InvalidImageName|ConfigError/ || $3 ~ /^0\// && $5 > 1 { print $1, $2, $4 ~ /ImagePull/ ? "pull" : "run" }' || true
 }
 
 addons_are_applied() { [[ $(cat "$ADDONS_APPLIED" 2>/dev/null) == "$(installed_generation)" ]]; }
@@ -99,7 +100,7 @@ charts_were_tried_or_addons_applied() { addons_are_applied || charts_were_tried;
 
 # A rollout that is only slow, or that waits for a node which is down, is no reason to go back.
 wait_for_addons() {
-  local namespace kind name pod deadline=$((SECONDS + TIMEOUT))
+  local namespace kind name pod cause deadline=$((SECONDS + TIMEOUT))
   changes_addons || return 0
   say "waiting for the add-ons"
   # A manifest may wait for a chart's CRDs.
@@ -110,7 +111,8 @@ wait_for_addons() {
   fi
   while read -r namespace kind name _; do
     until [[ $(admin_kubectl --namespace "$namespace" rollout status --watch=false "$kind/$name" 2>&1) != Waiting* ]] || ((SECONDS >= deadline)); do
-      if read -r _ pod < <(failing_pods | grep -vxFf <(echo "$PODS_BEFORE") | grep "^$namespace $name-"); then
+      if read -r _ pod cause < <(failing_pods | grep -vxFf <(echo "$PODS_BEFORE") | grep "^$namespace $name-"); then
+        [[ $cause != pull || $PULLS_MAY_FAIL == false ]] || break
         fail "the new pods of $kind $name fail. $(admin_kubectl --namespace "$namespace" logs --tail 3 "$pod" 2>&1)"
       fi
       sleep 2

@@ -187,9 +187,14 @@ pub(crate) fn converge(
     {
         offers.withdraw(&api)?;
     }
+    let mut options = request.options.clone();
+    // A control plane judges new add-ons before the workers have had their turn.
+    if changes.iter().any(NodeChange::may_change_pulls) {
+        options.arguments.push("--pulls-may-fail".to_owned());
+    }
     let rollout = Rollout {
         fleet,
-        options: &request.options,
+        options: &options,
     };
     // Until they are gone, the folder must remember those that leave.
     let (before, after) = stages.split_at(

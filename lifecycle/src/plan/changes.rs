@@ -51,6 +51,14 @@ pub struct NodeChange {
 }
 
 impl NodeChange {
+    /// Mirrors and their certificates are files of containerd's. Logins and proxies restart it.
+    pub fn may_change_pulls(&self) -> bool {
+        let is_setting = |path: &String| path.starts_with("/etc/containerd/");
+        let is_runtime = |unit: &String| unit == "containerd.service";
+        self.action == Kind::Change
+            && (self.files.iter().any(is_setting) || self.restarts.iter().any(is_runtime))
+    }
+
     pub fn traits(&self) -> Vec<Trait> {
         let all = [
             (Trait::Changed, self.action != Kind::Remove),
