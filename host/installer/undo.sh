@@ -91,7 +91,7 @@ our_workloads() {
 # Prints each one's namespace, name, and whether it is the `pull` or the `run` that fails.
 failing_pods() {
   admin_kubectl get pods --all-namespaces --no-headers --request-timeout 10s 2>/dev/null |
-    awk '$4 ~ /BackOff|InvalidImageName|ConfigError/ || $3 ~ /^0\// && $5 > 1 { print $1, $2, $4 ~ /ImagePull/ ? "pull" : "run" }' || true
+    awk '$4 ~ /BackOff|ErrImagePull|InvalidImageName|ConfigError/ || $3 ~ /^0\// && $5 > 1 { print $1, $2, $4 ~ /ImagePull/ ? "pull" : "run" }' || true
 }
 
 addons_are_applied() { [[ $(cat "$ADDONS_APPLIED" 2>/dev/null) == "$(installed_generation)" ]]; }
