@@ -1,9 +1,18 @@
 # shellcheck shell=bash
 # Does now what the next boot would do with the bundle's settings.
 
+# systemd-networkd reads this only when it starts. Until it has, each reload drops the routes to other nodes' pods.
+restart_stale_networkd() {
+  local settings=/etc/systemd/networkd.conf.d/kubernetes.conf started
+  [[ -f $settings ]] && systemctl -q is-active systemd-networkd.service || return 0
+  started=$(TZ=UTC systemctl show --value --property ActiveEnterTimestamp systemd-networkd.service)
+  (($(stat -c %Y "$settings") <= $(date +%s -d "$started"))) || systemctl restart systemd-networkd.service
+}
+
 apply_system_settings() {
   local path tools=/usr/lib/systemd
   [[ -x $tools/systemd-sysctl ]] || tools=/lib/systemd
+  restart_stale_networkd
   for path in "${FILES[@]}"; do
     [[ -f $path ]] || continue
     case $path in
