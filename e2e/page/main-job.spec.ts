@@ -5,6 +5,13 @@ import { run } from '../support/process';
 import { KUBELOOM } from '../support/tools';
 import { expect, test, type App } from './fixtures';
 
+/** The preview has neither what the download adds, nor what every bundle has alike. */
+const UNPREVIEWED = [
+  /^secrets\/|^cluster\.lock$|checksums\.txt$/,
+  /^(install\.sh|pack\.sh|cluster\.schema\.json|\.git\w+)$|^common\/(installer|helpers)\//,
+  /^ansible\/(tasks\/|install|update|upgrade|remove)/,
+];
+
 async function previewedFiles(app: App): Promise<Record<string, string>> {
   const files: Record<string, string> = {};
   for (const branch of await app.tree.locator('[aria-expanded]').all()) {
@@ -48,7 +55,7 @@ test('from the form, by a link, to a bundle whose keys the server never saw @mai
   const previewed = await previewedFiles(other);
   const { files } = await other.download();
 
-  const isUnseen = (path: string) => path.startsWith('secrets/') || /cluster\.lock|checksums\.txt/.test(path);
+  const isUnseen = (path: string) => UNPREVIEWED.some((pattern) => pattern.test(path));
   expect(Object.fromEntries(Object.entries(files).filter(([path]) => !isUnseen(path)))).toEqual(previewed);
   expect(Object.values(previewed).join()).toContain('--service-cluster-ip-range=10.50.0.0/16');
 
