@@ -2,9 +2,10 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{PoisonError, RwLock},
 };
 
+#[derive(Clone, Copy)]
 pub enum Event<'a> {
     /// Another kubeloom holds this folder.
     Waiting(&'a Path),
@@ -22,17 +23,18 @@ pub enum Event<'a> {
     MissingFile(&'a Path),
 }
 
-static LISTENER: OnceLock<fn(Event)> = OnceLock::new();
+type Listener = Box<dyn Fn(Event) + Send + Sync>;
 
-/// The first listener stays.
-pub fn listen(listener: fn(Event)) {
-    LISTENER.get_or_init(|| listener);
+static LISTENERS: RwLock<Vec<Listener>> = RwLock::new(Vec::new());
+
+pub fn listen(listener: impl Fn(Event) + Send + Sync + 'static) {
+    let mut listeners = LISTENERS.write().unwrap_or_else(PoisonError::into_inner);
+    listeners.push(Box::new(listener));
 }
 
 pub(crate) fn tell(event: Event) {
-    if let Some(listener) = LISTENER.get() {
-        listener(event);
-    }
+    let listeners = LISTENERS.read().unwrap_or_else(PoisonError::into_inner);
+    listeners.iter().for_each(|listener| listener(event));
 }
 
 /// Nobody must be told to delete a cluster's old keys.

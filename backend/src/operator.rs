@@ -17,6 +17,9 @@ pub trait Operator: Sync {
 
     fn sudo_password(&self) -> Option<String>;
 
+    /// Whoever keeps the password must not give it again.
+    fn password_was_refused(&self) {}
+
     /// Whether ssh may ask them too, for a passphrase or a touch of a key.
     fn is_present(&self) -> bool;
 }
@@ -26,6 +29,9 @@ pub struct Problem {
     pub code: Code,
     /// None where it concerns the whole cluster.
     pub node: Option<String>,
+    /// The nodes on whose links to `node` it lies.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub from: Vec<String>,
     pub message: String,
     pub help: String,
 }
@@ -35,6 +41,7 @@ impl Problem {
         Self {
             code,
             node: None,
+            from: Vec::new(),
             message: message.into(),
             help: help.into(),
         }

@@ -122,7 +122,10 @@ pub fn closed(
         let help = format!(
             "Open it in the firewall of {to}, or of the network. `kubeloom apply --firewall KIND` opens a host's own."
         );
-        Problem::on(&to, Code::PortClosed, message, help)
+        Problem {
+            from,
+            ..Problem::on(&to, Code::PortClosed, message, help)
+        }
     };
     by_port.into_iter().map(problem).collect()
 }

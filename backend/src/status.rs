@@ -64,6 +64,8 @@ pub struct NodeStatus {
     pub pool: Option<String>,
     /// Of Kubernetes. Empty where nothing is installed.
     pub version: String,
+    /// Of any certificate there.
+    pub next_expiry: Option<u64>,
 }
 
 #[derive(Default, Serialize)]
@@ -140,6 +142,7 @@ pub(crate) fn look(
             node.ready = report.identity.node == *name
                 && !has(Code::WrongHost)
                 && failing_probes(answer).next().is_none();
+            node.next_expiry = expiry(answer);
             status.problems.extend(problems);
             answer.events.iter().for_each(|event| status.note(event));
         }
@@ -158,6 +161,11 @@ pub(crate) fn look(
                 "Run `kubeloom secrets rotate` again.",
             )
         }));
+    status.next_expiry = status
+        .nodes
+        .iter()
+        .filter_map(|node| node.next_expiry)
+        .min();
     status.etcd.members = report::members(&reports).into_keys().cloned().collect();
     status.problems.extend(
         report::skewed_clocks(&reports)
@@ -169,15 +177,9 @@ pub(crate) fn look(
 
 impl Status {
     fn note(&mut self, event: &Event) {
-        match *event {
-            Event::Expiry { time } => {
-                self.next_expiry = Some(self.next_expiry.map_or(time, |other| other.min(time)))
-            }
-            Event::Storage { bytes, snapshot } => {
-                self.etcd.bytes = self.etcd.bytes.max(bytes);
-                self.etcd.newest_snapshot = self.etcd.newest_snapshot.max(snapshot);
-            }
-            _ => {}
+        if let Event::Storage { bytes, snapshot } = *event {
+            self.etcd.bytes = self.etcd.bytes.max(bytes);
+            self.etcd.newest_snapshot = self.etcd.newest_snapshot.max(snapshot);
         }
     }
 
@@ -189,6 +191,14 @@ impl Status {
         self.healthy = self.problems.is_empty();
         self
     }
+}
+
+fn expiry(answer: &Answer) -> Option<u64> {
+    let times = answer.events.iter().filter_map(|event| match event {
+        Event::Expiry { time } => Some(*time),
+        _ => None,
+    });
+    times.min()
 }
 
 fn failing_probes(answer: &Answer) -> impl Iterator<Item = (&String, &String)> {
@@ -257,10 +267,9 @@ fn judge(
 /// A host that renews does so before this.
 fn expiring(host: Host, answer: &Answer) -> Option<Problem> {
     let margin = (lifetime(host.cluster) / 6).min(30 * pki::DAY);
-    let left = answer.events.iter().find_map(|event| match event {
-        Event::Expiry { time } => time.checked_sub(now()).filter(|left| *left < margin),
-        _ => None,
-    })?;
+    let left = expiry(answer)?
+        .checked_sub(now())
+        .filter(|left| *left < margin)?;
     Some(Problem::on(
         &host.node.name,
         Code::CertificateExpiring,
@@ -274,11 +283,7 @@ fn expiring(host: Host, answer: &Answer) -> Option<Problem> {
 
 /// An expired certificate or a lost member makes much else fail, so it is named alone.
 fn causes(name: &str, answer: &Answer) -> Vec<Problem> {
-    let expired = answer.events.iter().find_map(|event| match event {
-        Event::Expiry { time } if *time < now() => Some(pki::date(*time)),
-        _ => None,
-    });
-    if let Some(date) = expired {
+    if let Some(date) = expiry(answer).filter(|time| *time < now()).map(pki::date) {
         let help = "Run `kubeloom apply`, which issues new ones. If it is one of your own, replace that first.";
         return vec![Problem::on(
             name,

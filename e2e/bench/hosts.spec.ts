@@ -50,7 +50,9 @@ for (const count of [3, 30]) {
 
 test('status of 30 and of 300 bare nodes, which one sshd answers for', async ({ lab }) => {
   const [host] = await lab.boot(['all']);
-  await host.run('echo MaxStartups 400 >/etc/ssh/sshd_config.d/many.conf; systemctl restart ssh');
+  // It gets what would be spread over all hosts.
+  await host.write('/etc/ssh/sshd_config.d/many.conf', 'MaxStartups 400\nPerSourcePenalties no\n');
+  await host.run('systemctl restart ssh');
   await host.run('ip route add local 10.78.0.0/16 dev lo');
   await lab.run(`ip route add 10.78.0.0/16 via ${host.address}`);
   for (const count of [30, 300]) {
@@ -65,7 +67,8 @@ test('status of 30 and of 300 bare nodes, which one sshd answers for', async ({ 
     });
     await lab.run('cd; kubeloom render bundle/cluster.yaml -o bundle --force');
     await lab.attempt('kubeloom status ~/bundle --accept-new-host-keys');
-    expect((await measure(lab, `${count} bare nodes`, 'status')).match(/nothing is installed/g)).toHaveLength(count);
+    const said = await measure(lab, `${count} bare nodes`, 'status');
+    expect(said.match(/nothing is installed/g)?.length, said).toBe(count);
   }
 });
 

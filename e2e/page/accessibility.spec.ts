@@ -1,5 +1,5 @@
-import { AxeBuilder } from '@axe-core/playwright';
 import { PAIR, expect, fragmentOf, test, type App } from './fixtures';
+import { expectAccessible, tabTo } from './looks';
 
 /** Each view, reached from the one before. */
 const VIEWS: Record<string, (app: App) => Promise<unknown>> = {
@@ -33,6 +33,7 @@ const VIEWS: Record<string, (app: App) => Promise<unknown>> = {
   },
   share: (app) => app.page.keyboard.press('Escape').then(() => app.button('Share').click()),
   range: (app) => app.page.keyboard.press('Escape').then(() => app.button('Add a range').click()),
+  registry: (app) => app.page.keyboard.press('Escape').then(() => app.button('Add registry').click()),
   topology: async (app) => {
     await app.page.keyboard.press('Escape');
     await app.page.getByRole('tab', { name: 'Topology' }).click();
@@ -76,15 +77,11 @@ for (const [colorScheme, width] of [
   test.describe(`${colorScheme}, ${width} px wide`, () => {
     test.use({ colorScheme, viewport: { width, height: 900 } });
 
-    test('no view breaks a rule of axe, or scrolls sideways', async ({ app }, info) => {
+    test('no view breaks a rule of axe, or scrolls sideways', async ({ app }) => {
       test.slow();
       for (const [view, reach] of Object.entries(VIEWS)) {
         await reach(app);
-        await app.page.screenshot({ path: info.outputPath(`${view}.png`) });
-        const { violations } = await new AxeBuilder({ page: app.page }).analyze();
-        const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
-        expect.soft(found, view).toEqual([]);
-        expect.soft(await app.page.evaluate(() => document.documentElement.scrollWidth), view).toBe(width);
+        await expectAccessible(app.page, view);
       }
     });
   });
@@ -98,20 +95,13 @@ test('the theme can be switched, and is remembered', async ({ app }) => {
 
 test('the keyboard alone edits a node, changes tabs and downloads', async ({ app }) => {
   const { keyboard } = app.page;
-  const tabTo = async (selector: string, key = 'Tab') => {
-    for (let presses = 0; presses < 150; presses++) {
-      await keyboard.press(key);
-      if (await app.page.locator(`${selector}:focus`).count()) return;
-    }
-    throw new Error(`${key} never reaches ${selector}`);
-  };
-  await tabTo('[name="nodes[2].name"]');
+  await tabTo(app.field('nodes[2].name'));
   await keyboard.type('typed');
-  await tabTo('[role=tab]');
+  await tabTo(app.page.getByRole('tab', { name: 'Files' }));
   await keyboard.press('ArrowRight');
   await expect(app.preview.getByRole('heading', { name: 'typed' })).toBeVisible();
 
-  await tabTo('.top > .primary', 'Shift+Tab');
+  await tabTo(app.button('Download bundle'));
   await Promise.all([app.page.waitForEvent('download'), keyboard.press('Enter')]);
   await keyboard.press('Escape');
   await expect(app.panel).toBeHidden();

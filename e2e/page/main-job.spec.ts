@@ -1,9 +1,9 @@
 import { X509Certificate, createPrivateKey } from 'node:crypto';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { run } from '../support/process';
+import { bash, run } from '../support/process';
 import { KUBELOOM } from '../support/tools';
-import { expect, test, type App } from './fixtures';
+import { PAIR, expect, test, type App } from './fixtures';
 
 /** The preview has neither what the download adds, nor what every bundle has alike. */
 const UNPREVIEWED = [
@@ -86,4 +86,39 @@ test('the zip unpacks with private modes, and the command line takes it for its 
   for (const path of Object.keys(zip.files).filter((path) => path !== 'cluster.lock')) {
     expect(readFileSync(join(folder, path), 'utf8'), path).toBe(zip.files[path]);
   }
+});
+
+test("the next command unpacks the zip, and that folder comes back with its keys and the user's files", async ({
+  app,
+  visitor,
+}, info) => {
+  await app.editor.fill(PAIR);
+  const first = await app.download();
+  writeFileSync(info.outputPath(first.name), first.contents);
+  const command = await app.panel.getByRole('group', { name: 'the next command' }).innerText();
+  const said = await run(bash(`kubeloom() { echo "$1"; realpath "$2"; }; ${command}`), { cwd: info.outputPath() });
+  const [verb, folder] = said.split('\n');
+  expect([verb, folder]).toEqual(['open', info.outputPath(first.name.replace(/\.zip$/, ''), 'demo')]);
+  writeFileSync(join(folder, 'NOTES.md'), 'mine');
+  await run(['git', 'init', '-q', folder]);
+
+  const later = await visitor();
+  const [chooser] = await Promise.all([later.page.waitForEvent('filechooser'), later.button('Open folder').click()]);
+  await chooser.setFiles(folder);
+  await expect(later.notices).toContainText('keeps the keys of demo/');
+  await later.button('Remove w1').click();
+  await later.field('nodes[0].roles').nth(1).check();
+  await later.button('Download bundle').click();
+  const second = await later.download('Go on with this plan');
+  expect(second.files['secrets/ca/ca.key']).toBe(first.files['secrets/ca/ca.key']);
+  expect(
+    Object.keys(second.files)
+      .filter((path) => !(path in first.files) && !/^(secrets\/)?nodes\//.test(path))
+      .sort(),
+  ).toEqual(['NOTES.md', 'STEPS.md']);
+
+  writeFileSync(join(folder, '..', second.name), second.contents);
+  const moves = (await later.commands()).filter((line) => line.startsWith('cd '));
+  const places = await run(bash(moves.map((line) => `${line}; pwd`).join('\n')), { cwd: join(folder, '..') });
+  expect(places.split('\n')).toEqual([folder, join(folder, '..', second.name.replace(/\.zip$/, ''), 'demo')]);
 });

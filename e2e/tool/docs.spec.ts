@@ -11,7 +11,7 @@ const manual = readdirSync(join(REPOSITORY, 'docs')).filter((name) => name.endsW
 const NODES = 'nodes: [{name: a, address: 192.168.1.10, roles: [control-plane, worker]}]\n';
 /** The scenarios run these, in the lab. */
 const REACHES_HOSTS =
-  /\bssh |install\.sh|ansible|kubeloom (apply|status|doctor|backup|restore|reset|pack|join|secrets (rotate|old-keys))\b/;
+  /\bssh |install\.sh|ansible|kubeloom (apply|open|status|doctor|backup|restore|reset|pack|join|secrets (rotate|old-keys))\b/;
 
 for (const page of ['README.md', 'ARCHITECTURE.md', 'CHANGELOG.md', ...manual.map((name) => `docs/${name}`)]) {
   const text = readFileSync(join(REPOSITORY, page), 'utf8');

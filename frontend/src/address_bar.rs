@@ -44,6 +44,13 @@ pub fn base() -> String {
     href.split(['#', '?']).next().unwrap_or_default().to_owned()
 }
 
+/// In place of the present one, with no step in the browser's history.
+pub fn show(address: &str) {
+    if let Ok(history) = window().history() {
+        let _ = history.replace_state_with_url(&JsValue::NULL, "", Some(address));
+    }
+}
+
 fn linked_text(store: Store) -> Option<String> {
     let fragment = Some(browser::fragment()).filter(|fragment| !fragment.is_empty())?;
     link::decode(&fragment)
@@ -69,10 +76,8 @@ fn follow(store: Store) -> RwSignal<Option<Option<String>>> {
         let address = fragment
             .as_ref()
             .map_or_else(base, |fragment| format!("#{fragment}"));
-        if let Ok(history) = window().history() {
-            reload::note_address();
-            let _ = history.replace_state_with_url(&JsValue::NULL, "", Some(&address));
-        }
+        reload::note_address();
+        show(&address);
         written.set(Some(fragment));
     };
     Effect::new(move || {

@@ -1,6 +1,7 @@
 //! Reads what was picked or dropped: files, and folders with the paths in them.
 
-use engine::task::is_worth_reading;
+use crate::worker;
+use engine::task::{Task, is_worth_reading};
 use js_sys::{Array, Function, Promise, Reflect, Uint8Array};
 use lifecycle::bundle;
 use shared::limits;
@@ -14,6 +15,7 @@ use web_sys::{
 pub type Files = Vec<(String, Uint8Array)>;
 
 const MOST_ENTRIES: usize = 20_000;
+const MOST_BUNDLE_BYTES: usize = 256 << 20;
 
 /// A browser lets go of these when the event ends, so they are taken first and read later.
 pub struct Given {
@@ -64,13 +66,19 @@ impl Given {
                 .iter()
                 .any(|(path, _)| path.split_once('/').is_some_and(|(_, rest)| rest == name))
         };
-        if is_of_bundle(bundle::INSTALLER) && is_of_bundle(bundle::DESCRIPTION) {
-            return Err("This is a bundle's folder: zip it first.".to_owned());
-        }
-        let was_given = !handles.is_empty();
-        handles.retain(|(path, _)| {
-            path.split_once('/')
-                .is_none_or(|(_, within)| is_worth_reading(within))
+        let is_bundle = is_of_bundle(bundle::INSTALLER) && is_of_bundle(bundle::DESCRIPTION);
+        let (was_given, most_bytes) = (
+            !handles.is_empty(),
+            if is_bundle {
+                MOST_BUNDLE_BYTES
+            } else {
+                limits::DESCRIPTION_BYTES
+            },
+        );
+        handles.retain(|(path, _)| match path.split_once('/') {
+            Some((_, within)) if is_bundle => !within.starts_with(".git/"),
+            Some((_, within)) => is_worth_reading(within),
+            None => !is_bundle,
         });
         if was_given && handles.is_empty() {
             return Err("No file in this folder is of a kind that kubeloom reads.".to_owned());
@@ -85,17 +93,32 @@ impl Given {
             } else {
                 handle.size()
             };
-            if size > limits::DESCRIPTION_BYTES as f64 {
+            if size > most_bytes as f64 {
                 return Err(format!(
-                    "With `{name}`, this is larger than the limit of 8 MiB."
+                    "With `{name}`, this is larger than the limit of {} MiB.",
+                    most_bytes >> 20
                 ));
             }
             let buffer = JsFuture::from(handle.array_buffer()).await;
             let buffer = buffer.map_err(|_| format!("`{name}` cannot be read."))?;
             files.push((name, Uint8Array::new(&buffer)));
         }
-        Ok(files)
+        match is_bundle {
+            true => zipped(files).await,
+            false => Ok(files),
+        }
     }
+}
+
+/// A bundle's folder goes on as one zip, whose name ends in `/`.
+async fn zipped(files: Files) -> Result<Files, String> {
+    let (paths, contents): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+    let (folder, zips): (String, _) =
+        worker::ask(&worker::BUNDLES, &Task::Zip(paths), &contents).await?;
+    Ok(zips
+        .into_iter()
+        .map(|zip| (format!("{folder}/"), zip))
+        .collect())
 }
 
 async fn walk(mut waiting: Vec<FileSystemEntry>) -> Result<Vec<(String, File)>, JsValue> {
@@ -128,7 +151,8 @@ async fn walk(mut waiting: Vec<FileSystemEntry>) -> Result<Vec<(String, File)>, 
                 break;
             }
             let entries = batch.iter().map(FileSystemEntry::unchecked_from_js);
-            waiting.extend(entries.filter(|entry| !entry.name().starts_with('.')));
+            waiting
+                .extend(entries.filter(|entry| entry.is_file() || !entry.name().starts_with('.')));
         }
     }
     Ok(files)

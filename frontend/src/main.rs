@@ -8,6 +8,7 @@ mod download;
 mod earlier;
 mod editor;
 mod files;
+mod folder;
 mod form;
 mod notices;
 mod open;

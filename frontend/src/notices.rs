@@ -12,7 +12,11 @@ use leptos::prelude::*;
 /// More than these get a dialog of their own.
 const FEW_DETAILS: usize = 3;
 
-pub fn notices(downloads: Downloads) -> AnyView {
+pub fn latest(store: Store) -> AnyView {
+    ui::live(move || store.notice.get().map(|it| notice(store, it)).into_any())
+}
+
+pub fn risk(downloads: Downloads) -> AnyView {
     let store = downloads.store;
     let is_at_risk = Memo::new(move |_| store.is_readable.get() && store.has_edits_nowhere_else());
     let risk = move || {
@@ -23,11 +27,7 @@ pub fn notices(downloads: Downloads) -> AnyView {
         ];
         ui::group("note warning", parts)
     };
-    view! {
-        {ui::live(move || store.notice.get().map_or_else(ui::nothing, |notice| self::notice(store, notice)))}
-        {move || is_at_risk.get().then(risk)}
-    }
-    .into_any()
+    ui::live(move || is_at_risk.get().then(risk).into_any())
 }
 
 fn notice(

@@ -1,7 +1,9 @@
 //! The pane of results: the files and the two pictures, each on a tab.
 
 use crate::{
-    browser, pictures, preview,
+    browser,
+    folder::{Folder, health},
+    pictures, preview,
     store::{Store, part},
     ui::{
         Tone, {self},
@@ -16,7 +18,7 @@ const TABS: [(Tab, &str); 3] = [
     (Tab::Addresses, "Addresses"),
 ];
 
-pub fn output(store: Store) -> AnyView {
+pub fn output(store: Store, folder: Option<Folder>) -> AnyView {
     let chosen = part(store.view, |view| {
         TABS.iter()
             .position(|(tab, _)| *tab == view.tab)
@@ -62,7 +64,10 @@ pub fn output(store: Store) -> AnyView {
             <div class="panel" role="tabpanel" tabindex="0" aria-label=move || TABS[chosen.get()].1>
                 {ui::live(move || match TABS[chosen.get()].0 {
                     Tab::Files => preview::preview(store),
-                    Tab::Topology => ui::live(move || store.topology.with(pictures::topology)),
+                    Tab::Topology => view! {
+                        {folder.map(health::overview)}
+                        {ui::live(move || store.topology.with(|topology| pictures::topology(store, topology)))}
+                    }.into_any(),
                     Tab::Addresses => ui::live(move || store.addresses.with(|maps| pictures::addresses(maps))),
                 })}
             </div>

@@ -1,12 +1,14 @@
 //! The topology and the address map, drawn in HTML so that they wrap, and read aloud.
 
-use crate::ui::{
-    Tone, {self},
+use crate::{
+    folder::{findings, health},
+    store::Store,
+    ui::{self, Tone},
 };
 use engine::snapshot::{AddressMap, AddressRange, Machines, Topology, Verdict};
 use leptos::prelude::*;
 
-pub fn topology(topology: &Topology) -> AnyView {
+pub fn topology(store: Store, topology: &Topology) -> AnyView {
     let verdict = |verdict: &Verdict| {
         let tone = if verdict.is_good {
             Tone::Good
@@ -17,7 +19,10 @@ pub fn topology(topology: &Topology) -> AnyView {
             .into_any()
     };
     let tier = |(title, hosts): &(String, Vec<Machines>)| {
-        let hosts = ui::group("hosts", hosts.iter().map(machines).collect());
+        let hosts = ui::group(
+            "hosts",
+            hosts.iter().map(|it| machines(store, it)).collect(),
+        );
         ui::group("tier", vec![ui::heading(title), hosts])
     };
     let tags = topology
@@ -34,6 +39,7 @@ pub fn topology(topology: &Topology) -> AnyView {
             <dl class="verdicts">{topology.verdicts.iter().map(verdict).collect::<Vec<_>>()}</dl>
             <div class="topology">
                 <code class="endpoint">{topology.endpoint.clone()}</code>
+                {findings::links(store)}
                 {topology.tiers.iter().map(tier).collect::<Vec<_>>()}
                 {addons}
             </div>
@@ -42,7 +48,12 @@ pub fn topology(topology: &Topology) -> AnyView {
     .into_any()
 }
 
-fn machines(machines: &Machines) -> AnyView {
+fn machines(store: Store, machines: &Machines) -> AnyView {
+    let (condition, is_many) = (health::condition(store, machines), machines.is_many);
+    let class = move || {
+        let tone = condition.read().as_ref().map_or(Tone::Plain, |it| it.tone);
+        tone.class(if is_many { "host many" } else { "host" })
+    };
     let component = |name: &String| {
         let tone = match name.as_str() {
             "etcd" => Tone::Warning,
@@ -52,9 +63,10 @@ fn machines(machines: &Machines) -> AnyView {
         view! { <li class=tone.class("tag")>{name.clone()}</li> }.into_any()
     };
     view! {
-        <div class="host" class:many=machines.is_many>
+        <div class=class>
             <h4>{machines.title.clone()}</h4>
             <code>{machines.detail.clone()}</code>
+            {ui::live(move || condition.get().map(|it| health::on_card(it, is_many)).into_any())}
             <ul class="row">{machines.components.iter().map(component).collect::<Vec<_>>()}</ul>
         </div>
     }

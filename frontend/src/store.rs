@@ -9,6 +9,7 @@ use engine::{
     task::Task,
 };
 use leptos::{prelude::*, task::spawn_local};
+use lifecycle::views::scene::Scene;
 use std::cell::RefCell;
 
 /// Past this many bytes, an analysis could outlast a frame, so it moves to the worker.
@@ -67,6 +68,9 @@ pub struct Store {
     pub preview: RwSignal<Preview>,
     pub topology: RwSignal<Topology>,
     pub addresses: RwSignal<Vec<AddressMap>>,
+
+    /// What `kubeloom open` says of its folder. On the hosted page it stays empty.
+    pub scene: RwSignal<Scene>,
 
     /// The search for an option, and the sections that are unfolded.
     pub query: RwSignal<String>,
@@ -286,7 +290,7 @@ impl Store {
 }
 
 /// Wakes a signal's readers only if its value changes, and says whether it did.
-fn publish<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) -> bool {
+pub fn publish<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) -> bool {
     let changes = *signal.read_untracked() != value;
     if changes {
         signal.set(value);

@@ -5,10 +5,12 @@ use crate::{
         Memory, {self},
     },
     download::{
-        Downloads, save, {self},
+        Downloads, {self},
     },
-    earlier, files, share,
-    store::Store,
+    earlier, files,
+    folder::{self, Folder},
+    share,
+    store::part,
     ui::{
         icons, {self},
     },
@@ -16,7 +18,8 @@ use crate::{
 use engine::history::History;
 use leptos::prelude::*;
 
-pub fn toolbar(store: Store, downloads: Downloads) -> AnyView {
+pub fn toolbar(downloads: Downloads, folder: Option<Folder>, save: Callback<()>) -> AnyView {
+    let store = downloads.store;
     let (is_sharing, is_looking_back) = (RwSignal::new(false), RwSignal::new(false));
     let step = move |outline, label: &'static str, can: fn(&History) -> bool, go| {
         view! {
@@ -32,23 +35,33 @@ pub fn toolbar(store: Store, downloads: Downloads) -> AnyView {
     view! {
         <header class="top">
             <h1><img src=logo alt="" width="26" height="26" />"kubeloom"</h1>
-            <p class="tagline">"Kubernetes as plain systemd services"</p>
+            {folder.map_or_else(|| ui::paragraph("tagline", "Kubernetes as plain systemd services"), place)}
             <div class="tools">
                 {step(icons::UNDO, "Undo", History::can_undo, History::undo)}
                 {step(icons::REDO, "Redo", History::can_redo, History::redo)}
                 {tool(icons::CLOCK, "Earlier", Callback::new(move |()| is_looking_back.set(true)))}
                 {tool(icons::FILE, "Open", Callback::new(|()| files::choose_files()))}
                 {tool(icons::FOLDER, "Open folder", Callback::new(|()| files::choose_folder()))}
-                {tool(icons::SAVE, "Save", Callback::new(move |()| save::save(downloads)))}
-                {tool(icons::LINK, "Share", Callback::new(move |()| is_sharing.set(true)))}
+                {tool(icons::SAVE, "Save", save)}
+                {folder.is_none().then(|| tool(icons::LINK, "Share", Callback::new(move |()| is_sharing.set(true))))}
                 {ui::icon_button(icons::THEME, "Switch between light and dark", switch_theme)}
             </div>
-            {download::button(downloads)}
+            {folder.map_or_else(|| download::button(downloads), folder::buttons)}
             {ui::modal("Share", is_sharing, move || share::share(downloads))}
             {ui::modal("Earlier descriptions", is_looking_back, move || earlier::list(store, is_looking_back))}
         </header>
     }
     .into_any()
+}
+
+fn place(folder: Folder) -> AnyView {
+    let path = part(folder.store.scene, |scene| scene.folder.clone());
+    let is_saved = Memo::new(move |_| folder.is_saved());
+    let tag = ui::live(move || match is_saved.get() {
+        true => ui::tag(ui::Tone::Good, "Saved"),
+        false => ui::tag(ui::Tone::Warning, "Not saved"),
+    });
+    view! { <p class="place"><code>{move || path.get()}</code>{tag}</p> }.into_any()
 }
 
 fn tool(outline: &'static str, label: &'static str, action: Callback<()>) -> AnyView {

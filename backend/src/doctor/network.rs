@@ -88,12 +88,16 @@ pub fn test(fleet: &Fleet, cluster: &Cluster, pods: &[Pod]) -> Vec<Problem> {
             continue;
         }
         let is_echo = inward == link && links[(at + 1) % count] != *link;
-        let culprit = if is_echo || *link == Link::DroppedBySender {
-            from
+        let (culprit, other) = if is_echo || *link == Link::DroppedBySender {
+            (from, to)
         } else {
-            to
+            (to, from)
         };
-        problems.extend(explain(cluster, link, &culprit.host.node.name));
+        let problem = explain(cluster, link, &culprit.host.node.name);
+        problems.extend(problem.map(|problem| Problem {
+            from: vec![other.host.node.name.clone()],
+            ..problem
+        }));
     }
     if problems.is_empty() && cluster.get(&dns::ENABLE) {
         problems = names(fleet, cluster, pods);

@@ -71,6 +71,9 @@ pub fn connect(
             )),
             _ => become_root(start, password, operator),
         });
+        if matches!(session, Err(Refusal::Password)) {
+            operator.password_was_refused();
+        }
         session.map_err(|refusal| explain(&host.node.name, refusal))
     };
     starts.into_iter().zip(hosts).map(finish).collect()
@@ -105,7 +108,7 @@ fn explain(node: &str, refusal: Refusal) -> Problem {
         Refusal::UnknownKey => (
             Code::HostKey,
             "ssh does not know the key of this host, or of its jump host".to_owned(),
-            "Run this in a terminal to see the keys, or pass `--accept-new-host-keys`.",
+            "A terminal and the page ask whether to trust it. Elsewhere, pass `--accept-new-host-keys`.",
         ),
         Refusal::ChangedKey(said) => (
             Code::HostKey,
@@ -115,7 +118,7 @@ fn explain(node: &str, refusal: Refusal) -> Problem {
         Refusal::Password => (
             Code::HostUnreachable,
             "sudo wants a password, and has not got the right one".to_owned(),
-            "Run this in a terminal, or set KUBELOOM_SUDO_PASSWORD.",
+            "A terminal and the page ask for it. Elsewhere, set KUBELOOM_SUDO_PASSWORD.",
         ),
         Refusal::Other(said) => (
             Code::HostUnreachable,

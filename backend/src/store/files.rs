@@ -104,7 +104,7 @@ pub fn write_through(link: &Path, contents: &str) -> Outcome {
     replace(&real_path(link), contents, Some(permissions))
 }
 
-fn replace(path: &Path, contents: &str, permissions: Option<fs::Permissions>) -> Outcome {
+pub fn replace(path: &Path, contents: &str, permissions: Option<fs::Permissions>) -> Outcome {
     let mut file =
         tempfile::NamedTempFile::with_prefix_in(STAGING_PREFIX, folder_of(path)).at(path)?;
     if let Some(permissions) = permissions {

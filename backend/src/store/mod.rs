@@ -1,5 +1,6 @@
 //! Bundles on disk: reading the one that is there, and replacing it without ever damaging it.
 
+pub mod description;
 mod draft;
 mod files;
 mod folder;

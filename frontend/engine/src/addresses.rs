@@ -154,30 +154,28 @@ fn service_entry(range: IpNet) -> Entry {
     }
 }
 
-fn balancer_entry(span: network::Span) -> Entry {
+fn span_entry(title: &'static str, span: network::Span, capacity: String) -> Entry {
     Entry {
-        title: "Balancer",
+        title,
         addresses: span.to_string(),
-        capacity: format!(
-            "Room for {} that the LAN reaches.",
-            count(span.size(), "Service")
-        ),
+        capacity,
         used: 0.0,
         extent: span.first..=span.last,
     }
 }
 
+fn balancer_entry(span: network::Span) -> Entry {
+    let room = count(span.size(), "Service");
+    span_entry(
+        "Balancer",
+        span,
+        format!("Room for {room} that the LAN reaches."),
+    )
+}
+
 fn pool_entry(name: &str, span: network::Span) -> Entry {
-    Entry {
-        title: "Pool",
-        addresses: span.to_string(),
-        capacity: format!(
-            "{} for the machines of {name}.",
-            count(span.size(), "address")
-        ),
-        used: 0.0,
-        extent: span.first..=span.last,
-    }
+    let room = count(span.size(), "address");
+    span_entry("Pool", span, format!("{room} for the machines of {name}."))
 }
 
 /// To scale, a /24 beside a /8 would vanish, so only the order of the ranges' ends is kept.

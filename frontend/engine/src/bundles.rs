@@ -1,8 +1,8 @@
 //! The worker's tasks: reading an earlier bundle, planning against it, and adding keys to a new one.
 
 use crate::{
-    problems::sentence,
     task::{Earlier, Finished, HostChange, Keys, Plan, Step},
+    words::sentence,
 };
 use lifecycle::{
     bundle::{
@@ -12,7 +12,7 @@ use lifecycle::{
     pki::{
         Entropy, {self},
     },
-    plan::{Kind, NodeChange, Running},
+    plan::Running,
     views::{
         Shipping, {self},
     },
@@ -52,6 +52,26 @@ pub fn inspect(zip: &[u8]) -> Result<Option<Earlier>, String> {
         },
         description: contents.description.unwrap_or_default(),
     }))
+}
+
+/// Gives the folder's name too.
+pub fn zip_folder(files: Vec<(String, Vec<u8>)>) -> Result<(String, Vec<u8>), String> {
+    let mut folders = files
+        .iter()
+        .filter_map(|(path, _)| Some(path.split_once('/')?.0));
+    let folder = folders.next().unwrap_or_default();
+    if folders.any(|other| other != folder) {
+        return Err("Give a bundle's folder by itself.".to_owned());
+    }
+    let write = || {
+        let mut zip = archive::Archive::new(Vec::new(), folder);
+        for (path, bytes) in &files {
+            zip.add_bytes(path.get(folder.len() + 1..).unwrap_or(path), bytes)?;
+        }
+        zip.finish()
+    };
+    let zip = write().map_err(|cause| format!("The folder cannot be read: {cause}."))?;
+    Ok((folder.to_owned(), zip))
 }
 
 /// Each zip gets a folder of its own, so that no old bundle is ever taken for the new one.
@@ -95,13 +115,22 @@ pub fn plan(
     let plan = lifecycle::plan::plan(running, &analysis, text, &replaced);
     let (mut steps, mut go_on) = (Vec::new(), unpack(file, &cluster.name()));
     if plan.stages.iter().any(|stage| stage.rule.before_render) {
-        steps.push(Step::new(
-            "Unpack the installed bundle, and begin in its folder.",
-            [unpack(installed.0, &folder)],
-        ));
+        let (title, command, depth) = match installed.0.ends_with('/') {
+            true => (
+                "Begin in the installed bundle's folder.",
+                format!("cd ./{}", shell::word(&folder)),
+                0,
+            ),
+            false => (
+                "Unpack the installed bundle, and begin in its folder.",
+                unpack(installed.0, &folder),
+                1,
+            ),
+        };
+        steps.push(Step::new(title, [command]));
         go_on = format!(
             "cd {} && {go_on}",
-            "../".repeat(1 + folder.matches('/').count())
+            "../".repeat(depth + folder.matches('/').count())
         );
     }
     let go_on = Step::new(
@@ -132,7 +161,7 @@ pub fn plan(
                 )
             })
             .collect(),
-        hosts: plan.nodes.into_iter().map(host_change).collect(),
+        hosts: plan.nodes.iter().map(HostChange::from).collect(),
         steps,
     })
 }
@@ -175,9 +204,11 @@ pub fn finish(
     let lock = issued.files.iter().find(|file| file.path == bundle::LOCK);
     let lock = Lock::read(lock.map_or("", |file| &file.contents))?;
     let name = cluster.name();
+    let command = format!("{} && kubeloom open .", unpack(file, &name));
     let unpack = Step::new("Unpack it.", [unpack(file, &name)]);
     let finished = Finished {
         name,
+        command,
         description: text.to_owned(),
         authority: lock
             .authorities
@@ -245,42 +276,4 @@ fn lost_keys(cause: pki::Error) -> String {
     format!(
         "The earlier bundle's keys cannot be used: {cause}. Drop a whole copy of it, or rebuild them with `kubeloom secrets recover`."
     )
-}
-
-fn host_change(change: NodeChange) -> HostChange {
-    let diff = |path: &String| {
-        change
-            .diffs
-            .iter()
-            .find(|diff| diff.path == *path)
-            .map(|diff| diff.unified.clone())
-    };
-    let files = change
-        .files
-        .iter()
-        .map(|path| (path.clone(), diff(path).unwrap_or_default()));
-    let lists = [
-        ("Restarts", &change.restarts),
-        ("Starts", &change.starts),
-        ("Stops", &change.stops),
-        ("New certificates", &change.certificates),
-        ("Opens", &change.opens),
-        ("Closes", &change.closes),
-    ];
-    let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
-    HostChange {
-        action: match change.action {
-            Kind::Add => "added",
-            Kind::Change => "changed",
-            Kind::Remove => "removed",
-        }
-        .to_owned(),
-        restarts: change.restarts.len(),
-        effects: lists
-            .map(|(title, names)| format!("{title}: `{}`", names.join("`, `")))
-            .chain(change.keys.map(str::to_owned))
-            .collect(),
-        files: files.collect(),
-        name: change.name,
-    }
 }

@@ -8,6 +8,7 @@ use crate::{
     problems,
     snapshot::{Field, Form, Level, PoolRow, Problem, ROWS, Row, Table, View},
     widget::{Widget, pieces, spelling},
+    words,
 };
 use serde_json::Value;
 use shared::{
@@ -52,6 +53,7 @@ impl<'a> Source<'a> {
                 .iter()
                 .map(|group| group.name.clone())
                 .collect(),
+            registries: crate::registries::rows(self.cluster),
             pools: self
                 .cluster
                 .pools
@@ -112,7 +114,7 @@ impl<'a> Source<'a> {
             (widget, written.and_then(Node::text), problems.first_mut())
             && let Err(cause) = text::parse(typed)
         {
-            (problem.message, problem.help) = (problems::sentence(&cause.message), cause.help);
+            (problem.message, problem.help) = (words::sentence(&cause.message), cause.help);
         }
         let is_commented = |node: &&Node| {
             let spelt = self.text.get(node.span.clone()).unwrap_or_default();

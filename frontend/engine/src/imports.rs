@@ -1,9 +1,9 @@
 //! The worker's tasks of reading other tools' files, and rows from a spreadsheet.
 
 use crate::{
-    problems::sentence,
     snapshot::Change,
     task::{Imported, Pasted, Rows},
+    words::sentence,
 };
 use import::host_list::{HostList, Row, Table};
 use serde_json::json;

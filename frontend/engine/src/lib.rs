@@ -15,6 +15,7 @@ pub mod options;
 pub mod presets;
 mod preview;
 mod problems;
+pub mod registries;
 pub mod sensitive;
 pub mod series;
 pub mod shelf;

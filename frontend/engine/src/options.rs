@@ -50,6 +50,15 @@ impl Item {
         self.spec.basic && *level == Level::Cluster
     }
 
+    /// The title of the card on which it leads.
+    pub fn card(&self) -> &'static str {
+        match self.spec.key.split_once('.') {
+            Some(("ssh", _)) => "SSH",
+            Some(("addons", _)) => "Add-ons",
+            _ => "Cluster",
+        }
+    }
+
     pub fn path(&self, level: &Level) -> Path {
         level.path().keys(self.spec.key)
     }

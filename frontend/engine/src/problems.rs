@@ -1,5 +1,6 @@
 //! Diagnostics as the page shows them.
 
+use crate::words::sentence;
 use crate::{
     form, nodes,
     snapshot::{Change, Level, Problem, Problems},
@@ -78,30 +79,6 @@ pub fn under(problems: &[Problem], path: &Path) -> Vec<Problem> {
         .take(MOST_LISTED)
         .cloned()
         .collect()
-}
-
-/// A message is written to follow `error: `, and may start with a name whose case matters.
-pub fn sentence(message: &str) -> String {
-    let first_word = message.split(' ').next().unwrap_or_default();
-    let is_name = [
-        "etcd",
-        "containerd",
-        "flannel",
-        "kubelet",
-        "kubeloom",
-        "keepalived",
-    ]
-    .contains(&first_word);
-    let mut sentence = message.to_owned();
-    if !is_name && first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        sentence.get_mut(..1).map(str::make_ascii_uppercase);
-    }
-    sentence
-        + if message.ends_with(['.', '?']) {
-            ""
-        } else {
-            "."
-        }
 }
 
 fn fix(diagnostic: &Diagnostic) -> Option<(String, Change)> {

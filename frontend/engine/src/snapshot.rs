@@ -137,6 +137,7 @@ pub struct Form {
     pub version: String,
     pub groups: Vec<String>,
     pub pools: Vec<PoolRow>,
+    pub registries: Vec<RegistryRow>,
     /// Every node's, as written.
     pub names: Vec<String>,
     /// Whether the text no longer has the group, pool or node of the view's level.
@@ -243,12 +244,24 @@ pub struct Verdict {
     pub is_good: bool,
 }
 
+/// A registry's mirrors, or the files by which it is reached.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RegistryRow {
+    pub name: String,
+    pub title: String,
+    pub detail: String,
+    pub path: String,
+}
+
 /// One host, or many that run the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Machines {
     pub title: String,
     pub detail: String,
     pub is_many: bool,
+    /// The listed nodes that it stands for, or else its pool.
+    pub names: Vec<String>,
+    pub pool: Option<String>,
     pub components: Vec<String>,
 }
 

@@ -4,7 +4,7 @@ use crate::snapshot::{Change, Job};
 use serde::{Deserialize, Serialize};
 
 pub use import::{host_list::Column, is_worth_reading};
-pub use lifecycle::views::Step;
+pub use lifecycle::views::{HostChange, Step};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Task {
@@ -21,6 +21,8 @@ pub enum Task {
     /// Takes the server's zip, then that of an earlier bundle if its keys are to be kept.
     /// Gives a [`Finished`] and the whole bundle, which holds the steps of its plan.
     Finish { file: String, steps: Vec<Step> },
+    /// Takes the files of a bundle's folder, by these paths. Gives the folder's name, and a zip of it.
+    Zip(Vec<String>),
     /// Takes files of these names, and gives an [`Imported`].
     Import(Vec<String>),
     /// Gives the [`Pasted`] table of a host list.
@@ -73,17 +75,6 @@ impl Plan {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HostChange {
-    pub name: String,
-    pub action: String,
-    pub restarts: usize,
-    /// The units that restart, start or stop, and the certificates that are issued, in words.
-    pub effects: Vec<String>,
-    /// Paths, each with a diff that is empty for a secret.
-    pub files: Vec<(String, String)>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finished {
     pub name: String,
     /// As the bundle has it.
@@ -94,7 +85,9 @@ pub struct Finished {
     pub missing: Vec<String>,
     /// Where the earlier bundle's edited files are now.
     pub set_aside: Vec<String>,
-    /// For a new cluster.
+    /// All that is left to do for whoever has kubeloom.
+    pub command: String,
+    /// For a new cluster, without kubeloom.
     pub steps: Vec<Step>,
 }
 

@@ -65,6 +65,8 @@ fn pools(cluster: &Cluster) -> Option<(String, Vec<Machines>)> {
         title: pool.name.clone(),
         detail: joined(&pool.addresses, ", "),
         is_many: true,
+        names: Vec::new(),
+        pool: Some(pool.name.clone()),
         components: services(host).into_iter().map(str::to_owned).collect(),
     };
     let piles = Vec::from_iter(cluster.pools.iter().zip(cluster.pool_hosts()).map(pile));
@@ -93,16 +95,18 @@ fn addons(cluster: &Cluster) -> Vec<String> {
 }
 
 fn machines(components: &[&str], hosts: &[Host]) -> Vec<Machines> {
-    let drawn = |title, detail, is_many| Machines {
+    let drawn = |title, detail, hosts: &[Host]| Machines {
         title,
         detail,
-        is_many,
+        is_many: hosts.len() > 1,
+        names: hosts.iter().map(|host| host.node.name.clone()).collect(),
+        pool: None,
         components: components.iter().map(|name| name.to_string()).collect(),
     };
     match hosts {
         [first, .., last] if hosts.len() > MOST_DRAWN => {
             let names = format!("{} … {}", first.node.name, last.node.name);
-            vec![drawn(count(hosts.len() as u128, "host"), names, true)]
+            vec![drawn(count(hosts.len() as u128, "host"), names, hosts)]
         }
         _ => hosts
             .iter()
@@ -110,7 +114,7 @@ fn machines(components: &[&str], hosts: &[Host]) -> Vec<Machines> {
                 drawn(
                     host.node.name.clone(),
                     joined(&host.node.addresses, ", "),
-                    false,
+                    &[*host],
                 )
             })
             .collect(),

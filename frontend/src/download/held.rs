@@ -4,6 +4,7 @@ use super::Downloads;
 use crate::{
     browser::Memory,
     files,
+    folder::Folder,
     replace::{
         Offer, {self},
     },
@@ -44,6 +45,12 @@ impl Downloads {
         else {
             return Ok(false);
         };
+        if Folder::is_served() {
+            return Err(
+                "This is another bundle, with keys of its own. Run `kubeloom open` on its folder."
+                    .to_owned(),
+            );
+        }
         let (file, zip, is_namesake) = (
             file.to_owned(),
             zip.clone(),

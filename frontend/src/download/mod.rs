@@ -2,7 +2,7 @@
 
 mod held;
 mod panel;
-mod plan;
+pub mod plan;
 mod request;
 pub mod save;
 

@@ -9,7 +9,7 @@ use crate::{
         Modality, Tone, icons, {self},
     },
 };
-use engine::task::{Finished, Keys, Plan};
+use engine::task::{Finished, Keys, Plan, Step};
 use leptos::prelude::*;
 use shared::syntax::shell;
 
@@ -160,7 +160,7 @@ fn by_hand(downloads: Downloads) -> String {
         .filter(|held| held.bundle.keys != Keys::NeverMade)
     {
         Some(held) => format!(
-            "`kubeloom plan {} {file}`, with the zip that is installed. Its steps keep the keys.",
+            "`kubeloom plan {} {file}`, with the bundle that is installed. Its steps keep the keys.",
             shell::word(&held.file)
         ),
         None => format!(
@@ -202,6 +202,22 @@ fn progress(downloads: Downloads, work: Work) -> Vec<AnyView> {
     vec![ui::paragraph("", label), bar.into_any()]
 }
 
+fn next(command: &str, steps: &[Step]) -> Vec<AnyView> {
+    let about = "That opens this page on your own machine, where it checks the hosts and applies the bundle. `kubeloom apply .` does so in a terminal.";
+    let by_hand = view! {
+        <details class="section"><summary>{ui::heading("Without kubeloom: the steps by hand")}</summary>{plan::steps(steps)}</details>
+    };
+    vec![
+        ui::heading("Next, in the folder that holds the zip"),
+        ui::group(
+            "next",
+            vec![ui::command("the next command", command.to_owned())],
+        ),
+        ui::paragraph("muted", about),
+        by_hand.into_any(),
+    ]
+}
+
 fn done(
     downloads: Downloads,
     file: &str,
@@ -236,19 +252,13 @@ fn done(
             "Some files had to make room, and may hold what you wrote: see `{paths}` and what lies beside them."
         ));
     }
-    parts.extend(match plan {
-        None => [
-            ui::heading("Next, to install a new cluster"),
-            plan::steps(&finished.steps),
-        ],
-        Some(plan) if plan.steps.is_empty() => [
-            ui::paragraph("", "No host changes, so there is nothing to run."),
-            ui::nothing(),
-        ],
-        Some(plan) => [
-            ui::heading("Next, from the folder that holds your zips. STEPS.md has these too"),
-            plan::steps(&plan.steps),
-        ],
+    let steps = plan.map_or(&finished.steps, |plan| &plan.steps);
+    parts.extend(match steps.is_empty() {
+        true => vec![ui::paragraph(
+            "",
+            "No host changes, so there is nothing to run.",
+        )],
+        false => next(&finished.command, steps),
     });
     parts.push(ui::paragraph(
         "muted",

@@ -5,28 +5,38 @@ use crate::ui::{
 };
 use engine::task::{HostChange, Plan, Step};
 use leptos::prelude::*;
+use lifecycle::views::scene::MOST_HOSTS;
 
-/// `kubeloom plan` lists them all.
-const MOST_HOSTS: usize = 50;
 const MOST_COMMANDS: usize = 300;
 
 pub fn plan(plan: &Plan) -> AnyView {
     let remark =
         |(is_refusal, text): &(bool, String)| ui::note(Tone::of_problem(*is_refusal), text);
     let mut parts: Vec<AnyView> = plan.remarks.iter().map(remark).collect();
-    parts.push(match plan.hosts.len() {
-        _ if plan.is_refused() => ui::paragraph("", "This change would break the running cluster."),
-        0 => ui::paragraph("", "No host changes."),
-        hosts => ui::paragraph("", &format!("This changes {}.", ui::count(hosts, "host"))),
+    parts.push(match plan.is_refused() {
+        true => ui::paragraph("", "This change would break the running cluster."),
+        false => hosts(&plan.hosts, plan.hosts.len(), "plan"),
     });
-    parts.push(ui::group(
-        "sections",
-        plan.hosts.iter().take(MOST_HOSTS).map(host).collect(),
-    ));
-    if plan.hosts.len() > MOST_HOSTS {
+    ui::group("stack", parts)
+}
+
+/// The first of so many that change. `command` lists them all.
+pub fn hosts(first: &[HostChange], changed: usize, command: &str) -> AnyView {
+    let summary = match changed {
+        0 => "No host changes.".to_owned(),
+        _ => format!("This changes {}.", ui::count(changed, "host")),
+    };
+    let mut parts = vec![
+        ui::paragraph("", &summary),
+        ui::group(
+            "sections",
+            first.iter().take(MOST_HOSTS).map(host).collect(),
+        ),
+    ];
+    if changed > MOST_HOSTS {
         let rest = format!(
-            "And {} more, which `kubeloom plan` lists.",
-            plan.hosts.len() - MOST_HOSTS
+            "And {} more, which `kubeloom {command}` lists.",
+            changed - MOST_HOSTS
         );
         parts.push(ui::paragraph("muted", &rest));
     }

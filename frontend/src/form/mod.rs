@@ -7,6 +7,7 @@ mod nodes;
 mod paste;
 mod pools;
 pub mod problems;
+mod registries;
 mod rows;
 mod sections;
 mod selection;
@@ -36,47 +37,50 @@ use leptos::prelude::*;
 
 pub fn form(store: Store) -> AnyView {
     let is_searching = part(store.query, |query| !query.trim().is_empty());
-    let leading = options::ALL
-        .iter()
-        .enumerate()
-        .filter(|(_, item)| item.leads_at(&Level::Cluster));
-    let leading: Vec<usize> = leading.map(|(at, _)| at).collect();
     let everything = move || {
-        let fields = leading
-            .iter()
-            .map(|at| field::field(store, *at, Level::Cluster));
-        let cluster = card(
-            "Cluster",
-            Vec::new(),
-            vec![ui::group("fields", fields.collect())],
-        );
-        ui::group(
-            "stack",
-            vec![
-                nodes::nodes(store),
-                pools::pools(store),
-                cluster,
-                sections::sections(store),
-            ],
-        )
+        let cards = vec![
+            nodes::nodes(store),
+            leading(store, "SSH"),
+            leading(store, "Cluster"),
+            leading(store, "Add-ons"),
+            pools::pools(store),
+            registries::registries(store),
+            sections::sections(store),
+        ];
+        ui::group("stack", cards)
     };
+    // In a folder that has a description, a preset is one click from replacing it.
+    let hides_presets = part(store.scene, move |scene| {
+        is_searching.get() || !scene.revision.is_empty()
+    });
     let is_locked =
         Memo::new(move |_| !store.is_readable.get() && store.problems.with(|p| p.errors > 0));
     let lock_note = "The form waits until the YAML can be read again. Fix it, or undo.";
     view! {
         {sections::search_box(store)}
         <div class="form-scroll stack">
-            {presets(store, is_searching)}
+            {presets(store, hides_presets)}
             {move || is_locked.get().then(|| ui::note(Tone::Warning, lock_note))}
             <fieldset disabled=is_locked aria-label="Form">
                 {ui::live(move || match is_searching.get() {
                     true => sections::results(store),
-                    false => untrack(&everything),
+                    false => untrack(everything),
                 })}
             </fieldset>
         </div>
     }
     .into_any()
+}
+
+fn leading(store: Store, title: &'static str) -> AnyView {
+    let items = options::ALL.iter().enumerate();
+    let own = items.filter(|(_, item)| item.leads_at(&Level::Cluster) && item.card() == title);
+    let fields = own.map(|(at, _)| field::field(store, at, Level::Cluster));
+    card(
+        title,
+        Vec::new(),
+        vec![ui::group("fields", fields.collect())],
+    )
 }
 
 fn presets(store: Store, is_hidden: Memo<bool>) -> AnyView {

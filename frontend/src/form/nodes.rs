@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     browser,
+    folder::findings,
     form::problems,
     store::{Store, part},
     ui::{
@@ -158,6 +159,7 @@ fn row(store: Store, index: usize) -> AnyView {
                 {ui::icon_button(icons::CLOSE, label("Remove"), remove)}
             </div>
             {problems::beside(store, problems_id, problems)}
+            {findings::beside_row(store, part(row, |row| row.name.clone()))}
         </div>
     }
     .into_any()

@@ -124,6 +124,22 @@ impl<W: Write> Archive<W> {
         Ok(())
     }
 
+    /// For a file whose mode is not known.
+    pub fn add_bytes(&mut self, path: &str, bytes: &[u8]) -> io::Result<()> {
+        let mode = match path.split_once('/') {
+            Some((SECRETS, _)) => 0o600,
+            _ if bytes.starts_with(b"#!") => 0o755,
+            _ => 0o644,
+        };
+        let (name, options) = (
+            format!("{}/{path}", self.folder),
+            options(mode, CompressionMethod::Stored),
+        );
+        Ok(self
+            .zip
+            .add_prepared_file(PreparedZipFile::from_data(&name, options, bytes)?)?)
+    }
+
     /// The folder's own entry keeps others out of it.
     fn begin_secrets(&mut self) -> io::Result<()> {
         if !std::mem::replace(&mut self.has_secrets, true) {

@@ -23,7 +23,7 @@ const CRDS: &str = "gateway-api.yaml";
 
 options! {
     /// Whether HTTPRoutes and Ingresses are served: at an address of the load balancer, or else on ports 80 and 443 of the workers.
-    ENABLE: bool = ("addons.gateway.enable", Kind::Bool).default("false").cluster_wide();
+    ENABLE: bool = ("addons.gateway.enable", Kind::Bool).default("false").cluster_wide().basic();
     /// The version of the chart `traefik`.
     VERSION: Version = ("addons.gateway.version", Kind::VERSION)
         .default(release::DEFAULT_GATEWAY_CHART).cluster_wide().pinned_if(|cluster| cluster.get(&ENABLE));

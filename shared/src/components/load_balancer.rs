@@ -22,9 +22,9 @@ const NAMESPACE: &str = "metallb-system";
 
 options! {
     /// Whether Services of the type LoadBalancer get an address.
-    ENABLE: bool = ("addons.loadBalancer.enable", Kind::Bool).default("false").cluster_wide();
+    ENABLE: bool = ("addons.loadBalancer.enable", Kind::Bool).default("false").cluster_wide().basic();
     /// Free addresses of the nodes' network, which no DHCP server hands out, as `192.168.1.200-192.168.1.220`.
-    ADDRESSES: Vec<Span> = ("addons.loadBalancer.addresses", Kind::List(&Kind::Text(Format::Span))).cluster_wide().sensitive();
+    ADDRESSES: Vec<Span> = ("addons.loadBalancer.addresses", Kind::List(&Kind::Text(Format::Span))).cluster_wide().sensitive().basic();
     /// The version of the chart `metallb`.
     VERSION: Version = ("addons.loadBalancer.version", Kind::VERSION)
         .default(release::DEFAULT_LOAD_BALANCER_CHART).cluster_wide().pinned_if(|cluster| cluster.get(&ENABLE));

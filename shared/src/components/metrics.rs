@@ -16,7 +16,7 @@ options! {
         .of_cluster("from `schema: 2`, where the API servers reach Services", |cluster| {
             (cluster.get(&general::SCHEMA) >= 2 && cut_off(cluster).is_none()).into()
         })
-        .cluster_wide();
+        .cluster_wide().basic();
     /// The version of the chart `metrics-server`.
     VERSION: Version = ("addons.metrics.version", Kind::VERSION)
         .default(release::DEFAULT_METRICS_CHART).cluster_wide().pinned_if(|cluster| cluster.get(&ENABLE));

@@ -20,7 +20,7 @@ options! {
         .of_cluster("from `schema: 2`, unless the pod network is external", |cluster| {
             (cluster.get(&general::SCHEMA) >= 2 && !is_external(cluster)).into()
         })
-        .cluster_wide();
+        .cluster_wide().basic();
     /// The image of kube-network-policies.
     IMAGE: String = ("addons.networkPolicy.image", Kind::Text(Format::Image))
         .default(release::DEFAULT_NETWORK_POLICY_IMAGE).cluster_wide().sensitive().pinned_if(|cluster| cluster.get(&ENABLE));

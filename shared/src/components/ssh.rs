@@ -19,7 +19,7 @@ options! {
     HOST: String = ("ssh.host", Kind::Text(Format::SshHost))
         .of_host("the node's address", |host| host.address().to_string().into()).sensitive();
     /// The hosts to go through, in order, each as `[user@]host[:port]`.
-    JUMP_HOST: Vec<String> = ("ssh.jumpHost", Kind::List(&Kind::Text(Format::JumpHost))).sensitive();
+    JUMP_HOST: Vec<String> = ("ssh.jumpHost", Kind::List(&Kind::Text(Format::JumpHost))).sensitive().basic();
 }
 
 /// A machine that two nodes' logins lead to would get the keys of both.

@@ -12,7 +12,7 @@ pub static COMPONENT: Component = Component {
 
 options! {
     /// Whether there is a default StorageClass, `local-path`. Each volume is a folder on one node, and its pods stay there.
-    ENABLE: bool = ("addons.storage.enable", Kind::Bool).default("false").cluster_wide();
+    ENABLE: bool = ("addons.storage.enable", Kind::Bool).default("false").cluster_wide().basic();
     /// Where each node keeps new volumes.
     FOLDER: String = ("addons.storage.directory", Kind::FOLDER).default("/var/lib/local-path").cluster_wide().sensitive();
     /// The version of the chart `local-path-provisioner`.

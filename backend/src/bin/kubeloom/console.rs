@@ -1,13 +1,15 @@
 //! The operator at a terminal, or at the end of a pipe.
 
-use crate::terminal::{
-    count, {self},
+use crate::words::count;
+use crate::{
+    terminal::{self},
+    words,
 };
 use console::Term;
 use indicatif::{HumanBytes, HumanDuration, MultiProgress, ProgressBar};
 use lifecycle::{
-    pki::{self, Root},
-    plan::{NodeChange, Stage, procedure::Action},
+    pki,
+    plan::{NodeChange, Stage},
 };
 use operations::{
     operator::{Operator, Problem, Progress, Question},
@@ -85,6 +87,7 @@ pub fn problem(
         node,
         message,
         help,
+        ..
     }: &Problem,
 ) -> String {
     let node = node
@@ -100,53 +103,13 @@ pub fn problem(
 }
 
 fn plan(nodes: &[NodeChange], stages: &[Stage]) -> String {
-    const MOST_NAMED: usize = 8;
-    let stage = |(number, Stage { rule, turns }): (usize, &Stage)| {
-        let mut names = Vec::from_iter(
-            turns
-                .iter()
-                .take(MOST_NAMED)
-                .map(|turn| turn.host.node.name.clone()),
-        );
-        names.extend(
-            (turns.len() > MOST_NAMED).then(|| format!("and {} more", turns.len() - MOST_NAMED)),
-        );
-        let warning = if rule.reversible {
-            ""
-        } else {
-            " (cannot be undone)"
-        };
-        format!(
-            "{number:>3}. {}{warning}: {}\n",
-            rule.title.trim_end_matches('.'),
-            names.join(", ")
-        )
-    };
+    let stage =
+        |(number, stage): (usize, &Stage)| format!("{number:>3}. {}\n", words::stage(stage));
     nodes
         .iter()
         .map(terminal::describe)
         .chain((1..).zip(stages).map(stage))
         .collect()
-}
-
-fn doing(action: Action) -> String {
-    match action {
-        Action::InstallPhase(phase) => return format!("installing the {phase} phase"),
-        Action::Settle(holdout) => return format!("seeing to the {holdout}"),
-        Action::Found | Action::Install | Action::InstallForRestore => "installing",
-        Action::Stage => "fetching",
-        Action::Snapshot => "saving a snapshot",
-        Action::Restore => "restoring",
-        Action::Drain => "draining",
-        Action::Uncordon => "uncordoning",
-        Action::Remove => "leaving the cluster",
-        Action::Purge => "uninstalling",
-        Action::Admit => "being admitted",
-        Action::Heal => "replacing expired certificates",
-        Action::AwaitCharts => "looking at the charts",
-        Action::Defragment => "defragmenting",
-    }
-    .to_owned()
 }
 
 impl Screen {
@@ -182,7 +145,7 @@ impl Screen {
             Progress::Plan { nodes: [], stages: [] } => drop(terminal::print("No host changes.\n")),
             Progress::Plan { nodes, stages } => drop(terminal::print(harmless(&plan(nodes, stages)))),
             Progress::Stage { title } => self.say(&format!("\n{title}")),
-            Progress::Began { node, action } => self.step(node, &doing(action), true),
+            Progress::Began { node, action } => self.step(node, &words::doing(action), true),
             Progress::Note { node, message } => self.step(node, message, false),
             Progress::Warning { node, message, help } => self.say(&format!("warning: {node}: {message}{}", indented(help))),
             Progress::Journal { node, unit, lines } => self.say(&format!("{node}: {unit} said:{}", indented(lines))),
@@ -245,17 +208,7 @@ impl Operator for Console {
             }
             Question::GoOn => (consent.goes_on, "--yes", "Go on? [y/N] ".to_owned(), None),
             Question::Rotate(keys) => {
-                let mut prompt = format!(
-                    "This replaces {}, and restarts the services that use them three times, host by host.",
-                    joined(keys, ", ")
-                );
-                if keys.contains(&Root::Ca) || keys.contains(&Root::ServiceAccount) {
-                    prompt += " Pods that have a service account's token are restarted too, within their disruption budgets.";
-                }
-                if keys.contains(&Root::Ca) {
-                    prompt += " Every kubeconfig but the bundle's own stops working, and so does every token for joining a pool.";
-                }
-                terminal::say(prompt);
+                terminal::say(words::rotation(keys));
                 (consent.goes_on, "--yes", "Go on? [y/N] ".to_owned(), None)
             }
             Question::Remove(nodes) => {

@@ -1,9 +1,11 @@
-//! The `kubeloom` binary: the command line, and the server with the page embedded.
+//! The `kubeloom` binary: the command line, and the two servers with the page embedded.
 
 mod commands;
 mod console;
+mod open;
 mod server;
 mod terminal;
+mod words;
 
 use clap::Parser;
 use std::process::ExitCode;

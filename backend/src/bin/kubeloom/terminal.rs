@@ -1,5 +1,6 @@
 //! What the command line prints. Results go to standard output, and all else to standard error.
 
+use crate::words::{self, count};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
 use lifecycle::{
@@ -38,10 +39,6 @@ pub fn print_json(value: &impl serde::Serialize) -> Outcome {
 pub fn say(message: impl Display) {
     // With standard error gone, there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{message}");
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub fn steps(steps: &[Step]) -> String {
@@ -153,47 +150,17 @@ pub fn report(failure: Failure) -> ExitCode {
 }
 
 pub fn show_event(event: Event) {
-    const MOST_NAMED: usize = 10;
     static PROGRESS: LazyLock<ProgressBar> = LazyLock::new(|| {
         let style = ProgressStyle::with_template("Rendering {wide_bar} {pos}/{len} hosts");
         ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
     });
     match event {
-        Event::Waiting(folder) => say(format_args!(
-            "Waiting for another kubeloom in {}.",
-            folder.display()
-        )),
-        Event::Finishing(folder) => say(format_args!(
-            "Finishing an interrupted write to {}.",
-            folder.display()
-        )),
         Event::Rendering { done, hosts } if done == hosts => PROGRESS.finish_and_clear(),
         Event::Rendering { done, hosts } => {
             PROGRESS.set_length(hosts as u64);
             PROGRESS.set_position(done as u64);
         }
-        Event::Retired(folder) => say(format_args!(
-            "The keys that were replaced are in {}. Keep them as long as the snapshots from before.",
-            folder.display()
-        )),
-        Event::SetAside([]) => {}
-        Event::SetAside(paths) => {
-            say(format_args!(
-                "warning: {} had to make room, and may hold what you wrote. Move that into the description, and then delete:",
-                count(paths.len(), "file")
-            ));
-            paths
-                .iter()
-                .take(MOST_NAMED)
-                .for_each(|path| say(format_args!("  {}", path.display())));
-            if paths.len() > MOST_NAMED {
-                say("  and the others beside them");
-            }
-        }
-        Event::MissingFile(path) => say(format_args!(
-            "warning: {} is missing or is not text. Put it there and render again: until then, what needs it waits.",
-            path.display()
-        )),
+        _ => words::event(event).into_iter().for_each(say),
     }
 }
 

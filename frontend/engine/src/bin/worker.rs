@@ -43,13 +43,16 @@ pub fn work(
         )),
         Task::Import(names) => answer(Ok(imports::import(names.into_iter().zip(files).collect()))),
         Task::Finish { file, steps } => {
-            match bundles::finish(first, second, &file, &steps, entropy) {
-                Ok((finished, zip)) => {
-                    Ok(answer(Ok(finished))?.concat(&Array::of1(&Uint8Array::from(&zip[..]))))
-                }
-                Err(reason) => answer::<()>(Err(reason)),
-            }
+            with_zip(bundles::finish(first, second, &file, &steps, entropy))
         }
+        Task::Zip(paths) => with_zip(bundles::zip_folder(paths.into_iter().zip(files).collect())),
+    }
+}
+
+fn with_zip<T: Serialize>(result: Result<(T, Vec<u8>), String>) -> Result<Array, JsError> {
+    match result {
+        Ok((value, zip)) => Ok(answer(Ok(value))?.concat(&Array::of1(&Uint8Array::from(&zip[..])))),
+        Err(reason) => answer::<()>(Err(reason)),
     }
 }
 

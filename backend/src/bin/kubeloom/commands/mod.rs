@@ -4,7 +4,7 @@ mod apply;
 mod backup;
 mod check;
 mod explain;
-mod hosts;
+pub mod hosts;
 mod import;
 mod join;
 mod pack;
@@ -15,7 +15,7 @@ mod rotate;
 mod secrets;
 mod status;
 
-use crate::{server, terminal};
+use crate::{open, server, terminal};
 use clap::{CommandFactory, Parser, Subcommand};
 use operations::failure::Outcome;
 
@@ -36,6 +36,8 @@ pub struct Cli {
 enum Command {
     /// Take the hosts to the described cluster over SSH: found, change, grow, shrink or upgrade it
     Apply(apply::Options),
+    /// Edit, apply and watch a folder's cluster in the browser
+    Open(open::Options),
     /// Show each node's health and version, drift, etcd, and the next expiry
     Status(status::Options),
     /// Test what workloads need, between real pods, and name the cause of what fails
@@ -74,6 +76,7 @@ impl Cli {
     pub fn run(self) -> Outcome {
         match self.command {
             Command::Apply(options) => apply::run(options),
+            Command::Open(options) => open::run(options),
             Command::Status(options) => status::status(&options),
             Command::Doctor(options) => status::doctor(&options),
             Command::Backup(options) => backup::backup(&options),

@@ -1,6 +1,7 @@
 use crate::terminal::{
-    count, say, {self},
+    say, {self},
 };
+use crate::words::count;
 use lifecycle::{
     bundle::Described,
     pki::{

@@ -1,7 +1,8 @@
 //! `secrets rotate` and `secrets old-keys`.
 
 use super::hosts::{Install, Reach};
-use crate::terminal::{self, count, say};
+use crate::terminal::{self, say};
+use crate::words::count;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lifecycle::pki::Root;
 use operations::{apply::Request, failure::Outcome, rotate, target::Place};

@@ -1,7 +1,8 @@
 use super::rotate;
 use crate::terminal::{
-    count, say, {self},
+    say, {self},
 };
+use crate::words::count;
 use lifecycle::{
     bundle::Contents,
     lock::Round,

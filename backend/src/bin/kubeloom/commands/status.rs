@@ -5,21 +5,13 @@ use crate::{
     console::{
         Console, {self},
     },
-    terminal::{
-        count, {self},
-    },
+    terminal, words,
 };
-use indicatif::HumanBytes;
-use lifecycle::pki;
 use operations::{
     doctor,
     failure::{Failure, Outcome},
-    render::now,
-    status::{
-        NodeStatus, Status, {self},
-    },
+    status::{self, NodeStatus, Status},
 };
-use shared::components::network_policy::Enforcer;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -70,16 +62,10 @@ fn show(status: &Status, access: &Access) -> Outcome {
     status.healthy.then_some(()).ok_or(Failure::Reported)
 }
 
-fn screen(
-    Status {
-        nodes,
-        problems,
-        etcd,
-        next_expiry,
-        policy_enforcer,
-        ..
-    }: &Status,
-) -> String {
+fn screen(status: &Status) -> String {
+    let Status {
+        nodes, problems, ..
+    } = status;
     let row = |node: &NodeStatus| {
         let (health, bundle) = match (node.reachable, node.ready, node.up_to_date) {
             (false, ..) => ("unreachable", "unknown"),
@@ -117,27 +103,7 @@ fn screen(
             + "\n"
     };
     let mut text: String = rows.iter().map(line).collect();
-    if !etcd.members.is_empty() {
-        let snapshot = etcd.newest_snapshot.map_or("none".to_owned(), pki::date);
-        let members = etcd.members.join(", ");
-        text += &format!(
-            "\netcd: {} ({}), {}. Newest snapshot: {snapshot}.",
-            count(etcd.members.len(), "member"),
-            members.escape_default(),
-            HumanBytes(etcd.bytes)
-        );
-    }
-    text.extend(next_expiry.map(|time| {
-        let days = usize::try_from(time.saturating_sub(now()) / pki::DAY).unwrap_or_default();
-        format!(
-            "\nThe next certificate expires on {}, in {}.",
-            pki::date(time),
-            count(days, "day")
-        )
-    }));
-    if *policy_enforcer == Enforcer::Nobody {
-        text += "\nNetworkPolicies are not enforced: `addons.networkPolicy.enable` is off.";
-    }
+    text.extend(words::facts(status).iter().map(|fact| format!("\n{fact}")));
     text += if problems.is_empty() {
         "\nNo problems.\n"
     } else {

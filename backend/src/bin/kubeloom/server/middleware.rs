@@ -25,7 +25,18 @@ const SECURITY_HEADERS: [(&str, &str); 6] = [
     ),
 ];
 
-pub async fn around(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+pub async fn secured(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    for (name, value) in SECURITY_HEADERS {
+        headers.insert(name, HeaderValue::from_static(value));
+    }
+    headers
+        .entry(header::CACHE_CONTROL)
+        .or_insert(HeaderValue::from_static("no-store"));
+    response
+}
+
+pub(super) async fn around(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
     let (start, method, path) = (
         Instant::now(),
         request.method().clone(),
@@ -37,15 +48,7 @@ pub async fn around(State(app): State<Arc<App>>, request: Request, next: Next) -
         .get::<MatchedPath>()
         .map_or("other", MatchedPath::as_str)
         .to_owned();
-    let mut response = next.run(request).await;
-
-    let headers = response.headers_mut();
-    for (name, value) in SECURITY_HEADERS {
-        headers.insert(name, HeaderValue::from_static(value));
-    }
-    headers
-        .entry(header::CACHE_CONTROL)
-        .or_insert(HeaderValue::from_static("no-store"));
+    let response = secured(next.run(request).await).await;
     let (status, elapsed) = (response.status().as_u16(), start.elapsed());
     tracing::info!(%method, path, status, ?elapsed);
     app.metrics.record(route, status, elapsed);

@@ -2,13 +2,13 @@
 
 mod admission;
 mod api;
-mod connections;
+pub mod connections;
 mod downloads;
 mod metrics;
-mod middleware;
+pub mod middleware;
 mod openapi;
-mod page;
-mod problem;
+pub mod page;
+pub mod problem;
 mod stream;
 
 use admission::Admission;

@@ -5,7 +5,7 @@ use axum::{
     http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header},
     response::{Html, IntoResponse, Response},
 };
-use rust_embed::Embed;
+use rust_embed::{Embed, EmbeddedFile};
 
 #[derive(Embed)]
 #[folder = "$KUBELOOM_PAGE"]
@@ -16,6 +16,14 @@ const WITHOUT_PAGE: &str = include_str!("without-page.html");
 
 pub async fn index(headers: HeaderMap) -> Response {
     file("index.html", &headers).unwrap_or_else(|| Html(WITHOUT_PAGE).into_response())
+}
+
+/// The mark tells the page that it edits a folder.
+pub async fn index_of_folder() -> Html<String> {
+    let marked = |file: EmbeddedFile| {
+        String::from_utf8_lossy(&file.data).replace("<body", "<body data-folder")
+    };
+    Html(Page::get("index.html").map_or_else(|| WITHOUT_PAGE.to_owned(), marked))
 }
 
 pub async fn asset(method: Method, uri: Uri, headers: HeaderMap) -> Result<Response, Problem> {
