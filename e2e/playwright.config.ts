@@ -17,6 +17,7 @@ export default defineConfig({
   reportSlowTests: null,
   projects: [
     { ...page, name: 'page', use: { launchOptions: { executablePath: chromium() }, screenshot: 'only-on-failure' } },
+    // Playwright stays at 1.64, since later ones cannot drive Debian's Firefox 153.
     {
       ...page,
       name: 'firefox',

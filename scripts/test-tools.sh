@@ -88,7 +88,7 @@ from_go() {
 # Every package that the tools need of this machine.
 setup_system() {
   system_packages mmdebstrap ip:iproute2 openssl curl zip unzip python3 systemd-analyze:systemd jq gcc pkg-config git strace \
-    ssh:openssh-client dpkg-scanpackages:dpkg-dev mke2fs:e2fsprogs /usr/include/seccomp.h:libseccomp-dev
+    age ssh:openssh-client dpkg-scanpackages:dpkg-dev mke2fs:e2fsprogs /usr/include/seccomp.h:libseccomp-dev
 }
 
 setup_kubernetes() {

@@ -59,6 +59,12 @@ test('a cluster is founded, saved from bad changes, moved, restored and reset', 
     await expectWorkload(lab, w1);
   });
 
+  await test.step('age itself opens a backup that was made for its key', async () => {
+    const script = `age-keygen -o key.txt && kubeloom backup bundle -o keyed.age --recipient "$(age-keygen -y key.txt)" &&
+      age -d -i key.txt keyed.age | tar -t`;
+    expectDone(await typed(lab, script), /^snapshot\.db$/m);
+  });
+
   await test.step('a backup alone brings back what a reset deleted', async () => {
     const withPassphrase = (line: string, word = 'right') =>
       typed(lab, `KUBELOOM_PASSPHRASE=${word} setsid -w ${line}`);

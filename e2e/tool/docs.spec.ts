@@ -13,14 +13,24 @@ const NODES = 'nodes: [{name: a, address: 192.168.1.10, roles: [control-plane, w
 const REACHES_HOSTS =
   /\bssh |install\.sh|ansible|kubeloom (apply|open|status|doctor|backup|restore|reset|pack|join|secrets (rotate|old-keys))\b/;
 
+const anchorsOf = (text: string) =>
+  [...text.matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
 for (const page of ['README.md', 'ARCHITECTURE.md', 'CHANGELOG.md', ...manual.map((name) => `docs/${name}`)]) {
   const text = readFileSync(join(REPOSITORY, page), 'utf8');
   const blocks = (language: string) =>
     [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, block]) => block);
 
   test(`${page}: its links lead somewhere, its descriptions are clean and its commands run`, async ({ bundle }) => {
-    for (const [, target] of text.matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {
-      expect(existsSync(join(REPOSITORY, dirname(page), target)), target).toBe(true);
+    for (const [link, target, anchor] of text.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+      const path = join(REPOSITORY, target ? join(dirname(page), target) : page);
+      expect(existsSync(path), link).toBe(true);
+      if (anchor) expect(anchorsOf(readFileSync(path, 'utf8')), link).toContain(anchor);
     }
     for (const block of blocks('yaml')) {
       await run([KUBELOOM, 'check', '--strict', '-'], { input: /^nodes:/m.test(block) ? block : block + NODES });
