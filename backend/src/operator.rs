@@ -136,3 +136,10 @@ pub enum Question<'a> {
     /// The data of the cluster of this name is deleted or replaced.
     LoseData(&'a str),
 }
+
+/// Keeps from another program what the operator gave us through the environment.
+pub fn without_passwords(command: &mut std::process::Command) -> &mut std::process::Command {
+    command
+        .env_remove("KUBELOOM_SUDO_PASSWORD")
+        .env_remove("KUBELOOM_PASSPHRASE")
+}

@@ -12,6 +12,7 @@ use crate::{
     report::{
         Report, {self},
     },
+    ssh::Route,
     store::Stored,
     target::{
         Place, {self},
@@ -80,6 +81,16 @@ pub struct Etcd {
 pub fn status(place: &Place, operator: &dyn Operator) -> Outcome<Status> {
     let stored = place.open()?;
     Ok(look(&stored, &described(&stored)?, &mut Fleet::new(operator))?.0)
+}
+
+/// For looks that nobody asked for. An address that was only typed may be a stranger's, so it gets no login.
+pub fn of_applied_hosts(place: &Place, operator: &dyn Operator) -> Outcome<Status> {
+    let stored = place.open()?;
+    let (rendered, edited) = (stored.cluster()?, described(&stored)?);
+    let known = BTreeSet::from_iter(rendered.hosts().map(Route::to));
+    let is_known = edited.hosts().all(|host| known.contains(&Route::to(host)));
+    let listed = if is_known { &edited } else { rendered };
+    Ok(look(&stored, listed, &mut Fleet::new(operator))?.0)
 }
 
 /// With edits that were not applied yet, unless they have errors.

@@ -14,7 +14,7 @@ const test = base.extend<{ folder: string; open: (flags?: string[]) => Promise<O
   open: async ({ folder }, use, info) => {
     const all: Opened[] = [];
     await use(async (flags = ['--no-browser']) => {
-      const env = { PATH: info.outputPath('bin'), HOME: info.outputPath() };
+      const env = { PATH: info.outputPath('bin'), HOME: info.outputPath(), KUBELOOM_SUDO_PASSWORD: 'sesame' };
       all.unshift(await Opened.start([KUBELOOM, 'open', folder, ...flags], env));
       return all[0];
     });
@@ -101,6 +101,29 @@ test('what an editor or another tab wrote is followed, and never written over', 
   await expect(app.button('Single node')).toBeVisible();
   await app.button('Save').click();
   await expect(other.field('name')).toHaveValue('mine');
+});
+
+test('a file that was opened and not yet saved counts as an edit', async ({ page, folder, open }) => {
+  store(folder, PAIR);
+  const app = await new App(page).visit((await open()).address);
+  await app.open({ name: 'other.yaml', contents: PAIR.replace('w1', 'opened') });
+  await expect(app.field('nodes[1].name')).toHaveValue('opened');
+  store(folder, PAIR.replace('w1', 'edited'));
+  await expect(app.notices).toContainText('was changed elsewhere');
+  await expect(app.field('nodes[1].name')).toHaveValue('opened');
+});
+
+test('a host that was saved and never applied gets no login unasked', async ({ page, folder, open }, info) => {
+  store(folder, PAIR);
+  await run([KUBELOOM, 'render', join(folder, 'cluster.yaml'), '-o', folder]);
+  store(folder, stored(folder).replace('192.168.1.10', '192.168.1.99'));
+  const calls = info.outputPath('calls');
+  mkdirSync(info.outputPath('bin'));
+  writeFileSync(info.outputPath('bin/ssh'), `#!/bin/sh\necho "$*" >>'${calls}'\nexit 255\n`, { mode: 0o755 });
+  const app = await new App(page).visit((await open()).address);
+  await expect(app.preview).toContainText('0 of 2 nodes ready');
+  expect(readFileSync(calls, 'utf8')).toContain('192.168.1.10');
+  expect(readFileSync(calls, 'utf8')).not.toContain('192.168.1.99');
 });
 
 test("a host's problems stand beside its row, and errors start nothing", async ({ page, folder, open }) => {
@@ -226,11 +249,13 @@ test('kubeloom serve has none of these routes', async ({ server }) => {
 test('the browser gets the secret by a private file, which goes with the server', async ({ open }, info) => {
   const given = info.outputPath('given');
   mkdirSync(info.outputPath('bin'));
-  writeFileSync(info.outputPath('bin/xdg-open'), `#!/bin/sh\nprintf %s "$*" >'${given}'\n`, { mode: 0o755 });
+  writeFileSync(info.outputPath('bin/xdg-open'), `#!/bin/sh\nprintf %s "$KUBELOOM_SUDO_PASSWORD$*" >'${given}'\n`, {
+    mode: 0o755,
+  });
   const opened = await open([]);
   await expect.poll(() => existsSync(given) && readFileSync(given, 'utf8')).toMatch(/\.html$/);
   const file = readFileSync(given, 'utf8');
-  expect(file).not.toContain(opened.secret);
+  expect(file).not.toMatch(new RegExp(`${opened.secret}|sesame`));
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect(readFileSync(file, 'utf8')).toContain(opened.address);
   await opened.stop();

@@ -16,6 +16,13 @@ test('a mirror with a login is added and removed in the form', async ({ app }) =
   });
   await expect(app.problems.getByText('No problems')).toBeVisible();
 
+  await app.button('Add registry').click();
+  await dialog.getByLabel('Registry').fill('docker.io');
+  await dialog.getByLabel('Its mirror').fill('https://other.example.net');
+  await expect(dialog).toContainText('docker.io has mirrors already');
+  await expect(dialog.locator('[type=submit]')).toBeDisabled();
+  await app.page.keyboard.press('Escape');
+
   await app.button('Edit the mirrors of docker.io').click();
   await expect(app.field('containerd.registryMirrors')).toBeFocused();
   await app.button('Remove the mirrors of docker.io').click();

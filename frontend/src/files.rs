@@ -1,6 +1,9 @@
 //! Reads what was picked or dropped: files, and folders with the paths in them.
 
-use crate::worker;
+use crate::{
+    folder::{Folder, OTHER_BUNDLE},
+    worker,
+};
 use engine::task::{Task, is_worth_reading};
 use js_sys::{Array, Function, Promise, Reflect, Uint8Array};
 use lifecycle::bundle;
@@ -67,6 +70,9 @@ impl Given {
                 .any(|(path, _)| path.split_once('/').is_some_and(|(_, rest)| rest == name))
         };
         let is_bundle = is_of_bundle(bundle::INSTALLER) && is_of_bundle(bundle::DESCRIPTION);
+        if is_bundle && Folder::is_served() {
+            return Err(OTHER_BUNDLE.to_owned());
+        }
         let (was_given, most_bytes) = (
             !handles.is_empty(),
             if is_bundle {

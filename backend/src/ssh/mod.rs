@@ -4,6 +4,7 @@ mod host_keys;
 mod route;
 mod session;
 
+pub use route::Route;
 pub use session::Session;
 
 use crate::{
@@ -12,7 +13,6 @@ use crate::{
         MOST_AT_ONCE, {self},
     },
 };
-use route::Route;
 use session::{Refusal, Start};
 use shared::{cluster::Host, diagnostic::Code};
 use std::sync::OnceLock;

@@ -1,5 +1,6 @@
 //! The way to one machine, as ssh's arguments.
 
+use crate::operator::without_passwords;
 use shared::{
     cluster::{Host, Settings},
     components::ssh,
@@ -66,9 +67,7 @@ impl Route {
             command.args(["-J", &self.jumps.join(",")]);
         }
         command.args(&self.destination).stdin(Stdio::null());
-        command
-            .env_remove("KUBELOOM_SUDO_PASSWORD")
-            .env_remove("KUBELOOM_PASSPHRASE");
+        without_passwords(&mut command);
         command
     }
 }

@@ -80,7 +80,7 @@ impl Stored {
 
     fn new(path: &Path, secrets_folder: Option<&Path>) -> Outcome<Self> {
         if path.is_file() && !is_zip(path) {
-            return Err(not_a_bundle(path));
+            return Err(not_a_bundle(path, "it is a file"));
         }
         let bundle = real_path(path);
         let is_own = |folder: &&Path| real_path(folder) == bundle.join(bundle::SECRETS);
@@ -183,9 +183,9 @@ impl Stored {
     }
 }
 
-fn not_a_bundle(path: &Path) -> Failure {
+fn not_a_bundle(path: &Path, sign: &str) -> Failure {
     Failure::Refused(format!(
-        "{} is not a kubeloom bundle, so it is left alone. Name a new or empty folder.",
+        "{} is not a kubeloom bundle, and {sign}, so it is left alone. Name a new or empty folder.",
         path.display()
     ))
 }
@@ -211,35 +211,31 @@ fn read_folder(path: &Path) -> Outcome<Contents> {
     let was_rendered = was_rendered(path);
     let mut contents = Contents::read(files, was_rendered).map_err(Failure::Refused)?;
     contents.secrets = read_texts(&path.join(bundle::SECRETS))?;
-    if was_rendered || is_ready_for_bundle(path, &contents)? {
-        Ok(contents)
-    } else {
-        Err(not_a_bundle(path))
+    if !was_rendered && let Some(name) = foreign_file(path, &contents)? {
+        return Err(not_a_bundle(path, &format!("it holds `{name}`")));
     }
+    Ok(contents)
 }
 
 /// A new repository is as good as empty, also with a description and the user's own secrets and charts put ready.
-fn is_ready_for_bundle(path: &Path, contents: &Contents) -> Outcome<bool> {
+fn foreign_file(path: &Path, contents: &Contents) -> Outcome<Option<String>> {
     let is_description = |text: &String| {
         let cluster = shared::analyse(text).cluster;
         cluster.is_some_and(|cluster| !cluster.nodes.is_empty())
     };
-    let is_harmless = |name: &String| {
-        [
-            ".git",
-            ".gitignore",
-            ".gitattributes",
-            bundle::SECRETS,
-            CHARTS_FOLDER,
-        ]
-        .contains(&name.as_str())
-            || name == bundle::DESCRIPTION
-                && contents.description.as_ref().is_some_and(is_description)
-    };
-    let secrets = &contents.secrets;
     let is_for_kubeloom = |name: &String| {
         name.starts_with("user/") || name.starts_with('.') || name.starts_with("README")
     };
-    let are_secrets_ours = secrets.contains_key("ca/ca.crt") || secrets.keys().all(is_for_kubeloom);
-    Ok(are_secrets_ours && files::names(path)?.iter().all(is_harmless))
+    let secrets = &contents.secrets;
+    let is_harmless = |name: &str| match name {
+        bundle::DESCRIPTION => contents.description.as_ref().is_some_and(is_description),
+        bundle::SECRETS => secrets.contains_key("ca/ca.crt") || secrets.keys().all(is_for_kubeloom),
+        CHARTS_FOLDER | shared::description::SCHEMA_FILE => true,
+        ".git" | ".gitignore" | ".gitattributes" | ".DS_Store" | ".idea" | ".vscode" => true,
+        // An editor's swap file or backup.
+        _ => name.contains(bundle::DESCRIPTION),
+    };
+    Ok(files::names(path)?
+        .into_iter()
+        .find(|name| !is_harmless(name)))
 }

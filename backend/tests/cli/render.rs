@@ -71,7 +71,28 @@ fn what_is_not_a_bundle_is_left_alone() {
         desk.run(&format!("render demo.yaml -o {place}"))
             .ends(1, "left alone");
     }
+    desk.run("render demo.yaml -o home")
+        .ends(1, "it holds `README.md`");
     assert!(desk.tree("") == before);
+}
+
+#[test]
+fn what_editors_leave_beside_a_description_is_kept_and_stops_nothing() {
+    let desk = Desk::new();
+    let leavings = [
+        "out/.cluster.yaml.swp",
+        "out/cluster.yaml~",
+        "out/.DS_Store",
+    ];
+    for name in leavings {
+        desk.write(name, "mine");
+    }
+    desk.write("out/cluster.schema.json", "{}");
+    desk.write("out/cluster.yaml", CLUSTER);
+    desk.run("render out/cluster.yaml -o out").succeeds();
+    for name in leavings {
+        assert_eq!(desk.read(name), "mine");
+    }
 }
 
 #[test]

@@ -50,11 +50,21 @@ pub struct NewRegistry<'a> {
 }
 
 /// The changes, and what is left for the user to do. The files are for the mirror, if there is one.
-pub fn add(new: &NewRegistry) -> Result<(Vec<Change>, String), String> {
+pub fn add(new: &NewRegistry, rows: &[RegistryRow]) -> Result<(Vec<Change>, String), String> {
     let name = Format::Registry
         .read(new.name.trim())
         .map_err(|rejection| rejection.help)?;
     let (mirror, mut changes, mut advice) = (new.mirror.trim(), Vec::new(), String::new());
+    let unused = |spec: &Spec, name: &str| {
+        let path = entry(spec, name);
+        match rows.iter().find(|row| row.path == path.to_string()) {
+            Some(row) => Err(format!(
+                "`{name}` has {} already. Edit them in its row.",
+                row.title
+            )),
+            None => Ok(path),
+        }
+    };
     let mut server = name.as_str();
     if !mirror.is_empty() {
         let (_, rest) = mirror
@@ -62,7 +72,7 @@ pub fn add(new: &NewRegistry) -> Result<(Vec<Change>, String), String> {
             .ok_or("Begin the mirror with `https://` or `http://`.")?;
         server = rest.split('/').next().unwrap_or(rest);
         changes.push(Change::Set(
-            entry(&REGISTRY_MIRRORS.spec, &name).to_string(),
+            unused(&REGISTRY_MIRRORS.spec, &name)?.to_string(),
             json!([mirror]),
         ));
     }
@@ -82,7 +92,7 @@ pub fn add(new: &NewRegistry) -> Result<(Vec<Change>, String), String> {
         );
         advice += &format!("Put {contents} into the bundle's `{file}`. ");
         changes.push(Change::Set(
-            entry(&REGISTRIES.spec, server).key(key).to_string(),
+            unused(&REGISTRIES.spec, server)?.key(key).to_string(),
             file.into(),
         ));
     }

@@ -46,10 +46,7 @@ impl Downloads {
             return Ok(false);
         };
         if Folder::is_served() {
-            return Err(
-                "This is another bundle, with keys of its own. Run `kubeloom open` on its folder."
-                    .to_owned(),
-            );
+            return Err(crate::folder::OTHER_BUNDLE.to_owned());
         }
         let (file, zip, is_namesake) = (
             file.to_owned(),

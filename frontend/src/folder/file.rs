@@ -13,7 +13,9 @@ impl Folder {
 
     /// The preset that a new folder starts with is not the user's work.
     fn has_work_to_lose(self) -> bool {
-        untrack(|| self.store.state().text != *self.store.saved.read() && self.store.has_edits())
+        let text = self.store.state().text;
+        let is_preset = presets::all().any(|(_, preset)| text == preset);
+        text != *self.store.saved.read_untracked() && !text.trim().is_empty() && !is_preset
     }
 
     pub(super) fn guard_edits(self) {

@@ -96,7 +96,7 @@ pub struct Condition {
 pub fn condition(store: Store, machines: &Machines) -> Memo<Option<Condition>> {
     let (names, pool) = (machines.names.clone(), machines.pool.clone());
     part(store.scene, move |scene| {
-        let health = scene.health.as_ref().filter(|_| scene.obstacle.is_none())?;
+        let health = scene.health.as_ref()?;
         let is_here = |node: &&NodeHealth| {
             node.pool == pool && (pool.is_some() || names.contains(&node.name))
         };

@@ -17,6 +17,8 @@ use engine::words::sentence;
 use leptos::{prelude::*, task::spawn_local};
 use lifecycle::views::scene::{Description, Errand, Order, Scene};
 
+pub const OTHER_BUNDLE: &str =
+    "This is another bundle, with keys of its own. Run `kubeloom open` on its folder.";
 const POLL_MILLISECONDS: i32 = 400;
 
 #[derive(Clone, Copy)]
@@ -50,15 +52,19 @@ impl Folder {
         folder.guard_edits();
         spawn_local(async move {
             loop {
-                let trouble = folder.catch_up().await.err();
-                crate::store::publish(folder.trouble, trouble);
+                folder.catch_up().await;
                 browser::pause(POLL_MILLISECONDS).await;
             }
         });
         Some(folder)
     }
 
-    async fn catch_up(self) -> Result<(), String> {
+    async fn catch_up(self) {
+        let trouble = self.read_scene().await.err();
+        crate::store::publish(self.trouble, trouble);
+    }
+
+    async fn read_scene(self) -> Result<(), String> {
         let scene: Scene = server::get("scene").await?;
         let revision = scene.revision.clone();
         crate::store::publish(self.store.scene, scene);
@@ -88,7 +94,7 @@ impl Folder {
             }
             let revision = self.base.get_untracked().unwrap_or_default();
             server::post::<()>("run", &Order { errand, revision }).await?;
-            self.catch_up().await?;
+            self.catch_up().await;
             self.is_run_shown.set(true);
             Ok(())
         });

@@ -181,7 +181,8 @@ fn question(folder: Folder, question: &Question) -> AnyView {
         browser::focus_now("dialog button");
         folder.attempt("That was not taken", async move {
             server::post::<()>("answer", &Answer { id, fields }).await?;
-            folder.catch_up().await
+            folder.catch_up().await;
+            Ok(())
         })
     };
     let field = |(at, label): (usize, &String)| {

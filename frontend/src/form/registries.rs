@@ -67,12 +67,15 @@ fn new_registry(store: Store, is_open: RwSignal<bool>) -> AnyView {
     let [name, mirror] = [(); 2].map(|()| RwSignal::new(String::new()));
     let [has_login, has_authority] = [(); 2].map(|()| RwSignal::new(false));
     let verdict = Memo::new(move |_| {
-        registries::add(&NewRegistry {
-            name: &name.read(),
-            mirror: &mirror.read(),
-            has_login: has_login.get(),
-            has_authority: has_authority.get(),
-        })
+        registries::add(
+            &NewRegistry {
+                name: &name.read(),
+                mirror: &mirror.read(),
+                has_login: has_login.get(),
+                has_authority: has_authority.get(),
+            },
+            &store.form.read().registries,
+        )
     });
     let create = move |()| {
         if let Ok((changes, _)) = verdict.get_untracked() {

@@ -98,6 +98,9 @@ fn record(run: &mut Run, progress: Progress) {
         Progress::Began { node, action } => {
             in_turn(run, node, |turn| turn.step = words::doing(action))
         }
+        Progress::Note { node, message } if run.stages.is_empty() => {
+            add(run, remark(Some(node), message, ""))
+        }
         Progress::Note { node, message } => {
             in_turn(run, node, |turn| turn.step = message.to_owned())
         }
@@ -186,8 +189,7 @@ impl Operator for Attendant<'_> {
     }
 
     fn password_was_refused(&self) {
-        let mut state = self.0.state();
-        (state.sudo_password, state.lacks_password) = (None, true);
+        self.0.state().forget_password();
     }
 
     /// Nobody is looking at the terminal.

@@ -1,21 +1,27 @@
 //! What the server holds for all tabs: one run at a time, its open question, and the cluster's last known health.
 
-use lifecycle::views::scene::{Answer, Health, Question, Run, Scene};
+use crate::commands::hosts::Install;
+use lifecycle::{
+    bundle::LOCK,
+    views::scene::{Answer, Health, Question, Run, Scene},
+};
 use operations::{
     failure::{Failure, Outcome},
-    rollout::InstallOptions,
     store::{description, real_path},
     target::Place,
 };
 use std::{
     env,
     sync::{Mutex, MutexGuard, PoisonError, mpsc},
-    time::Instant,
+    time::{Duration, Instant},
 };
+
+/// A run holds the cluster's lock while it asks, so it does not wait for ever once every tab is closed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
 pub struct Desk {
     pub place: Place,
-    pub options: InstallOptions,
+    pub install: Install,
     state: Mutex<State>,
 }
 
@@ -30,7 +36,7 @@ pub struct State {
     /// A host wants one that we have not got. Each try would count against the user's account.
     pub lacks_password: bool,
     /// When a page last asked for the scene.
-    pub last_seen: Option<Instant>,
+    last_seen: Option<Instant>,
     questions: u64,
     /// Takes the open question's answer to the run.
     asker: Option<mpsc::Sender<Option<Vec<String>>>>,
@@ -39,6 +45,14 @@ pub struct State {
 impl State {
     pub fn is_busy(&self) -> bool {
         self.run.as_ref().is_some_and(|run| run.ending.is_none())
+    }
+
+    pub fn forget_password(&mut self) {
+        (self.sudo_password, self.lacks_password) = (None, true);
+    }
+
+    pub fn was_seen_within(&self, time: Duration) -> bool {
+        self.last_seen.is_some_and(|seen| seen.elapsed() < time)
     }
 
     pub fn refuse_if_busy(&self) -> Outcome {
@@ -52,14 +66,14 @@ impl State {
 }
 
 impl Desk {
-    pub fn new(place: Place, options: InstallOptions) -> Self {
+    pub fn new(place: Place, install: Install) -> Self {
         let state = State {
             sudo_password: env::var("KUBELOOM_SUDO_PASSWORD").ok(),
             ..State::default()
         };
         Self {
             place,
-            options,
+            install,
             state: Mutex::new(state),
         }
     }
@@ -76,7 +90,10 @@ impl Desk {
             revision,
             run: state.run.clone(),
             health: state.health.clone(),
-            obstacle: state.obstacle.clone(),
+            obstacle: match state.lacks_password && self.place.folder.join(LOCK).exists() {
+                true => Some("sudo wants your password. Press Look now.".to_owned()),
+                false => state.obstacle.clone(),
+            },
         })
     }
 
@@ -96,7 +113,13 @@ impl Desk {
         state.run.as_mut()?.question = Some(Question { id, ..question });
         state.asker = Some(asker);
         drop(state);
-        answer.recv().ok()?
+        while self.state().was_seen_within(ABANDONED_AFTER) {
+            if let Ok(fields) = answer.recv_timeout(Duration::from_secs(1)) {
+                return fields;
+            }
+        }
+        self.record(|run| run.question = None);
+        None
     }
 
     pub fn answer(&self, Answer { id, fields }: Answer) -> Outcome {
@@ -110,5 +133,27 @@ impl Desk {
         asker
             .and_then(|asker| asker.send(fields).ok())
             .ok_or_else(late)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_that_no_tab_sees_is_declined() {
+        let place = Place {
+            folder: "unused".into(),
+            secrets: None,
+        };
+        let desk = Desk::new(place, Install::default());
+        desk.state().run = Some(Run::default());
+        assert_eq!(desk.ask(Question::default()), None);
+        assert!(
+            desk.state()
+                .run
+                .as_ref()
+                .is_some_and(|run| run.question.is_none())
+        );
     }
 }

@@ -69,7 +69,7 @@ fn carry_out(desk: &Desk, errand: Errand) -> Outcome<String> {
         nodes: Vec::new(),
         is_dry_run: errand == Errand::Check,
         is_forced: false,
-        options: desk.options.clone(),
+        options: desk.install.options()?,
     };
     let said = match errand {
         Errand::Check => apply::apply(&request, operator).map(|()| "Every host is fit."),
@@ -81,7 +81,9 @@ fn carry_out(desk: &Desk, errand: Errand) -> Outcome<String> {
         Errand::Doctor => verdict(desk, &doctor::doctor(place, None, operator)?),
         Errand::Status => {
             let status = status::status(place, operator)?;
-            desk.state().health = Some(watch::health(&status));
+            let mut state = desk.state();
+            (state.health, state.obstacle) = (Some(watch::health(&status)), None);
+            drop(state);
             verdict(desk, &status)
         }
         Errand::Backup => return back_up(desk),

@@ -13,6 +13,7 @@ use guard::Guard;
 use operations::{
     event,
     failure::{Failure, Outcome},
+    operator::without_passwords,
     render::entropy,
     store::{Stored, description},
     target::Place,
@@ -21,7 +22,9 @@ use std::{
     env,
     io::{self, Write},
     net::Ipv4Addr,
+    os::unix::process::CommandExt,
     path::PathBuf,
+    process::{Command, Stdio},
     sync::Arc,
     thread,
     time::Duration,
@@ -63,7 +66,8 @@ pub fn run(options: Options) -> Outcome {
     if description::read(&place.folder)?.revision.is_empty() {
         Stored::open(&place.folder, place.secrets.as_deref())?;
     }
-    let desk = Arc::new(Desk::new(place, options.install.options()?));
+    options.install.options()?;
+    let desk = Arc::new(Desk::new(place, options.install));
     let (listening, watching) = (desk.clone(), desk.clone());
     event::listen(move |event| attendant::note(&listening, event));
     thread::spawn(move || watch::forever(&watching));
@@ -108,7 +112,17 @@ async fn show_in_browser(url: &str) -> io::Result<()> {
         file,
         r#"<!doctype html><meta http-equiv="refresh" content="0;{url}"><a href="{url}">kubeloom</a>"#
     )?;
-    ::open::that_detached(file.path())?;
+    let start = |mut launcher: Command| {
+        // The browser outlives us, and Ctrl+C is not meant for it.
+        without_passwords(&mut launcher).process_group(0);
+        launcher
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        launcher.spawn().ok()
+    };
+    let browser = ::open::commands(file.path()).into_iter().find_map(start);
+    browser.ok_or(io::ErrorKind::NotFound)?;
     time::sleep(BROWSER_PATIENCE).await;
     Ok(())
 }

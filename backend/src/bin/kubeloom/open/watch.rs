@@ -1,10 +1,6 @@
 //! Runs `status` again and again, while a page is open and nothing else is under way.
 
-use super::{
-    attendant::{Attendant, finding},
-    desk::Desk,
-    errands,
-};
+use super::{attendant::finding, desk::Desk, errands};
 use crate::words;
 use lifecycle::{
     bundle::LOCK,
@@ -25,7 +21,11 @@ const PAUSE: Duration = Duration::from_secs(10);
 const TICK: Duration = Duration::from_millis(200);
 
 /// It asks nobody anything.
-struct Onlooker<'a>(&'a Desk);
+struct Onlooker<'a> {
+    desk: &'a Desk,
+    /// How many had begun before this look.
+    runs: u64,
+}
 
 impl Operator for Onlooker<'_> {
     fn tell(&self, _: Progress) {}
@@ -35,11 +35,15 @@ impl Operator for Onlooker<'_> {
     }
 
     fn sudo_password(&self) -> Option<String> {
-        self.0.state().sudo_password.clone()
+        self.desk.state().sudo_password.clone()
     }
 
     fn password_was_refused(&self) {
-        Attendant(self.0).password_was_refused();
+        let mut state = self.desk.state();
+        // A later run may have been given a better one.
+        if state.runs == self.runs {
+            state.forget_password();
+        }
     }
 
     fn is_present(&self) -> bool {
@@ -52,13 +56,12 @@ pub fn forever(desk: &Desk) {
     let mut last: Option<(Instant, u64)> = None;
     loop {
         thread::sleep(TICK);
-        let mut state = desk.state();
+        let state = desk.state();
         let runs = state.runs;
-        let is_wanted = state.last_seen.is_some_and(|seen| seen.elapsed() < PAUSE);
+        let is_wanted = state.was_seen_within(PAUSE);
         let is_due = last.is_none_or(|(time, then)| then != runs || time.elapsed() > PAUSE);
-        if state.lacks_password {
-            state.obstacle = Some("sudo wants your password. Press Look now.".to_owned());
-        } else if is_wanted && is_due && !state.is_busy() && desk.place.folder.join(LOCK).exists() {
+        let is_free = !state.is_busy() && !state.lacks_password;
+        if is_wanted && is_due && is_free && desk.place.folder.join(LOCK).exists() {
             drop(state);
             look(desk, runs);
             last = Some((Instant::now(), runs));
@@ -67,7 +70,10 @@ pub fn forever(desk: &Desk) {
 }
 
 fn look(desk: &Desk, runs: u64) {
-    let (status, mut state) = (status::status(&desk.place, &Onlooker(desk)), desk.state());
+    let (status, mut state) = (
+        status::of_applied_hosts(&desk.place, &Onlooker { desk, runs }),
+        desk.state(),
+    );
     // Hosts that a run is changing, or that kept us out, are not unhealthy for that.
     if state.runs == runs && !state.lacks_password {
         state.health = status.as_ref().ok().map(health);
