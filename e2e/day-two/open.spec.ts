@@ -97,7 +97,7 @@ test('the page takes an empty folder to Ready nodes, and looks after them', asyn
     await ends('The hosts run');
     await close();
     await expect(app.preview).toContainText('2 of 2 nodes ready, no problems');
-    await expect(card('w1')).toContainText(/ready\s*1\.\d+\.\d+\s*certificates to 2/);
+    await expect(card('w1')).toContainText(/ready\s*1\.\d+\.\d+\s*certificates to \d{4}-\d\d-\d\d(?!T)/);
     await lab.kubectl.nodesReady('cp1', 'w1');
     await see('healthy');
   });
@@ -107,6 +107,8 @@ test('the page takes an empty folder to Ready nodes, and looks after them', asyn
     await expect(card('w1')).toContainText('differs');
     await w1.powerOff();
     await expect(card('w1')).toContainText('unreachable');
+    await expect(app.preview.getByRole('status')).toContainText(/1 of 2 nodes ready.*see w1/);
+    await expect(app.notices).not.toContainText('The hosts run');
     await expect(card('w1')).toHaveCSS('border-color', 'rgb(179, 38, 30)');
     await see('stopped');
     await w1.powerOn();
@@ -133,7 +135,7 @@ test('the page takes an empty folder to Ready nodes, and looks after them', asyn
     );
     await press('Apply');
     await pressByKeyboard(panel.locator('summary').first());
-    await expect(panel.locator('.line.changed').first()).toContainText('--audit-policy-file=/etc/broken.yaml');
+    await expect(panel.locator('.line.changed', { hasText: '--audit-policy-file=/etc/broken.yaml' })).toBeVisible();
     await see('diff');
     await press('Go on');
     await ends('Not all is in order');
@@ -155,6 +157,7 @@ test('the page takes an empty folder to Ready nodes, and looks after them', asyn
     await press('Write the backup');
     await ends('The backup is');
     const file = await panel.getByRole('status').locator('code').innerText();
+    expect(file).toMatch(/bundle-\d{4}-\d\d-\d\d-1\.age$/);
     const { said } = await typed(lab, `KUBELOOM_PASSPHRASE=words setsid -w kubeloom restore ${file} -o other`);
     expect(said).toContain('This backup of lab');
     await close();

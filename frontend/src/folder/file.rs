@@ -8,7 +8,8 @@ use lifecycle::views::scene::Description;
 
 impl Folder {
     pub fn is_saved(self) -> bool {
-        *self.store.text.read() == *self.store.saved.read()
+        let has_file = self.base.read().as_ref().is_some_and(|it| !it.is_empty());
+        has_file && *self.store.text.read() == *self.store.saved.read()
     }
 
     /// The preset that a new folder starts with is not the user's work.
@@ -70,8 +71,8 @@ impl Folder {
             self.store.replace(text.clone(), None);
             self.store.origin.write().is_foreign = false;
             self.store.opened.set(text.clone());
+            self.store.saved.set(text);
         }
-        self.store.saved.set(text);
         self.base.set(Some(file.revision));
         self.theirs.set(None);
     }
@@ -95,7 +96,7 @@ impl Folder {
             .base
             .get_untracked()
             .ok_or("cluster.yaml has not been read.")?;
-        if text != *self.store.saved.read_untracked() {
+        if !untrack(|| self.is_saved()) {
             let new = Description { text, revision };
             self.mark_saved(&new.text, server::post("description", &new).await?);
         }

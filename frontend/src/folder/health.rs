@@ -29,10 +29,10 @@ pub fn overview(folder: Folder) -> AnyView {
         let nodes = format!("{ready} of {} ready", ui::count(health.nodes.len(), "node"));
         Some(match health.findings.len() {
             0 => (Tone::Good, format!("{nodes}, no problems")),
-            found => (
-                Tone::Error,
-                format!("{nodes}, {}", ui::count(found, "problem")),
-            ),
+            found => {
+                let (found, places) = (ui::count(found, "problem"), places(&health.findings));
+                (Tone::Error, format!("{nodes}, {found}{places}"))
+            }
         })
     });
     let is_running = part(verdict, Option::is_some);
@@ -82,6 +82,16 @@ pub fn overview(folder: Folder) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// Names the hosts to look at, whose cards may be out of sight.
+fn places(findings: &[Finding]) -> String {
+    let mut names = Vec::from_iter(findings.iter().filter_map(|it| it.node.as_deref()));
+    names.dedup();
+    match names.len() {
+        1..=MOST_ON_CARD => format!(": see {}", names.join(", ")),
+        _ => String::new(),
+    }
 }
 
 /// How the hosts of one card are.

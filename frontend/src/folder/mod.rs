@@ -31,6 +31,8 @@ pub struct Folder {
     /// Why the server's last answer was none.
     trouble: RwSignal<Option<String>>,
     is_run_shown: RwSignal<bool>,
+    /// Whether the user closed the panel on a run that had ended.
+    is_ending_read: RwSignal<bool>,
 }
 
 impl Folder {
@@ -48,6 +50,7 @@ impl Folder {
             theirs: RwSignal::default(),
             trouble: RwSignal::default(),
             is_run_shown: RwSignal::default(),
+            is_ending_read: RwSignal::default(),
         };
         folder.guard_edits();
         spawn_local(async move {

@@ -56,7 +56,13 @@ pub fn buttons(folder: Folder) -> AnyView {
     });
     let errand = piece(folder, |run| run.errand);
     let open = Memo::new(move |_| errand.get().filter(|_| folder.is_run_shown.get()));
-    let close = Callback::new(move |()| folder.is_run_shown.set(false));
+    let has_ended = piece(folder, |run| run.ending.is_some());
+    let close = Callback::new(move |()| {
+        folder.is_run_shown.set(false);
+        folder
+            .is_ending_read
+            .set(has_ended.get_untracked() == Some(true));
+    });
     let panel = shown(open, move |errand| {
         untrack(|| ui::dialog(title(*errand), Modality::Aside, close, content(folder)))
     });
@@ -82,10 +88,18 @@ fn state(run: &Run) -> (Tone, String) {
 /// What stands for the panel while that is closed.
 pub fn reminder(folder: Folder) -> AnyView {
     let said = piece(folder, |run| (run.errand, state(run)));
-    let said = Memo::new(move |_| said.get().filter(|_| !folder.is_run_shown.get()));
+    // Good news that stayed would belie a host that fails later.
+    let is_old = move |tone| tone == Tone::Good && folder.is_ending_read.get();
+    let said = Memo::new(move |_| {
+        said.get()
+            .filter(|(_, (tone, _))| !folder.is_run_shown.get() && !is_old(*tone))
+    });
     shown(said, move |(errand, (tone, text))| {
         let text = ui::paragraph("spacer", &format!("{}: {text}", title(*errand)));
-        let show = ui::button("", "Show", move || folder.is_run_shown.set(true));
+        let show = ui::button("", "Show", move || {
+            folder.store.notice.set(None);
+            folder.is_run_shown.set(true);
+        });
         view! { <div class=tone.class("note")>{text}{show}</div> }.into_any()
     })
 }

@@ -40,6 +40,11 @@ pub fn expiries(secrets: &Secrets) -> Result<Vec<Expiry>, Error> {
     Ok(expiries)
 }
 
+/// As in `2027-01-31`.
+pub fn day(seconds: u64) -> String {
+    date(seconds).chars().take_while(|it| *it != 'T').collect()
+}
+
 /// As in `2027-01-31T12:00:00Z`.
 pub fn date(seconds: u64) -> String {
     DateTime::from_unix_duration(std::time::Duration::from_secs(seconds))

@@ -10,7 +10,7 @@ mod roots;
 mod succession;
 mod x509;
 
-pub use inventory::{Expiry, date, expiries};
+pub use inventory::{Expiry, date, day, expiries};
 pub use issuer::{Issued, Issuer, issue};
 pub use root::{NEXT, Root};
 pub use roots::{adopt, holds_other_keys, recover, signing_requests, verify};

@@ -137,7 +137,7 @@ fn free_name_beside(folder: &Path) -> PathBuf {
         PathBuf::from(format!(
             "{}-{}-{number}.age",
             folder.display(),
-            pki::date(now())
+            pki::day(now())
         ))
     };
     (1..u32::MAX)

@@ -89,7 +89,7 @@ pub fn health(status: &Status) -> Health {
         is_ready: node.ready,
         is_up_to_date: node.up_to_date,
         version: node.version.clone(),
-        expiry: node.next_expiry.map(pki::date),
+        expiry: node.next_expiry.map(pki::day),
     };
     Health {
         time: now(),
