@@ -3,17 +3,12 @@
 use crate::{
     failure::{At, Failure, Outcome},
     render::now,
-    store::{
-        Stored, {self},
-    },
+    store::{self, Stored, read_limited},
 };
 use lifecycle::{bundle, pki};
-use shared::{Analysis, Context, cluster::Cluster, diagnostic::Diagnostic, limits, link, text};
+use shared::{Analysis, Context, cluster::Cluster, diagnostic::Diagnostic, link, text};
 use std::{
-    fs,
-    io::{
-        Read, {self},
-    },
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -110,13 +105,4 @@ impl Input {
             ),
         }
     }
-}
-
-/// Reads one byte past the limit at most, which is enough to be refused.
-pub fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    source
-        .take(limits::DESCRIPTION_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

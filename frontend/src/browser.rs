@@ -147,3 +147,8 @@ pub fn focus_now(selector: &str) {
         let _ = element.focus();
     }
 }
+
+/// Whether `kubeloom open` served the page.
+pub fn has_folder() -> bool {
+    find("body[data-folder]").is_some()
+}

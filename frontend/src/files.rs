@@ -1,9 +1,6 @@
 //! Reads what was picked or dropped: files, and folders with the paths in them.
 
-use crate::{
-    folder::{Folder, OTHER_BUNDLE},
-    worker,
-};
+use crate::{browser, worker};
 use engine::task::{Task, is_worth_reading};
 use js_sys::{Array, Function, Promise, Reflect, Uint8Array};
 use lifecycle::bundle;
@@ -17,6 +14,8 @@ use web_sys::{
 /// Names, and contents.
 pub type Files = Vec<(String, Uint8Array)>;
 
+pub const OTHER_BUNDLE: &str =
+    "This is another bundle, with keys of its own. Run `kubeloom open` on its folder.";
 const MOST_ENTRIES: usize = 20_000;
 const MOST_BUNDLE_BYTES: usize = 256 << 20;
 
@@ -70,7 +69,7 @@ impl Given {
                 .any(|(path, _)| path.split_once('/').is_some_and(|(_, rest)| rest == name))
         };
         let is_bundle = is_of_bundle(bundle::INSTALLER) && is_of_bundle(bundle::DESCRIPTION);
-        if is_bundle && Folder::is_served() {
+        if is_bundle && browser::has_folder() {
             return Err(OTHER_BUNDLE.to_owned());
         }
         let (was_given, most_bytes) = (
@@ -169,9 +168,9 @@ async fn called_back(start: impl Fn(&Function, &Function)) -> Result<JsValue, Js
 }
 
 pub fn choose_files() {
-    crate::browser::find("[type=file][multiple]").inspect(|picker| picker.click());
+    browser::find("[type=file][multiple]").inspect(|picker| picker.click());
 }
 
 pub fn choose_folder() {
-    crate::browser::find("[webkitdirectory]").inspect(|picker| picker.click());
+    browser::find("[webkitdirectory]").inspect(|picker| picker.click());
 }

@@ -1,7 +1,8 @@
 //! The topology and the address map, drawn in HTML so that they wrap, and read aloud.
 
 use crate::{
-    folder::{findings, health},
+    findings,
+    folder::health,
     store::Store,
     ui::{self, Tone},
 };

@@ -1,14 +1,11 @@
 //! A folder's cluster.yaml, for an editor that is not alone with it.
 
 use super::{
-    files::{if_exists, replace, write_through},
+    files::{if_exists, read_limited, replace, write_through},
     lock::FolderLock,
     settle, swap,
 };
-use crate::{
-    failure::{At, Failure, Outcome},
-    input::read_limited,
-};
+use crate::failure::{At, Failure, Outcome};
 use lifecycle::{bundle::DESCRIPTION, digest, views::scene::Description};
 use shared::text;
 use std::{fs, os::unix::fs::PermissionsExt, path::Path};

@@ -3,11 +3,10 @@
 use super::swap::STAGING_PREFIX;
 use crate::failure::{At, Outcome};
 use lifecycle::pki::Secrets;
+use shared::limits;
 use std::{
     fs,
-    io::{
-        Write, {self},
-    },
+    io::{self, Read, Write},
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
 };
@@ -128,4 +127,13 @@ pub fn sync_all(folder: &Path) -> Outcome {
             .at(folder)?;
     }
     Ok(())
+}
+
+/// Reads one byte past the limit at most, which is enough to be refused.
+pub fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source
+        .take(limits::DESCRIPTION_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

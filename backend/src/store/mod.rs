@@ -9,7 +9,7 @@ mod swap;
 mod zip_file;
 
 pub use draft::Draft;
-pub use files::{folder_of, read_texts, real_path, write_private, write_through};
+pub use files::{folder_of, read_limited, read_texts, real_path, write_private, write_through};
 
 use crate::failure::{At, Failure, Outcome};
 use files::if_exists;

@@ -2,9 +2,8 @@
 
 use super::Downloads;
 use crate::{
-    browser::Memory,
+    browser::{self, Memory},
     files,
-    folder::Folder,
     replace::{
         Offer, {self},
     },
@@ -45,8 +44,8 @@ impl Downloads {
         else {
             return Ok(false);
         };
-        if Folder::is_served() {
-            return Err(crate::folder::OTHER_BUNDLE.to_owned());
+        if browser::has_folder() {
+            return Err(files::OTHER_BUNDLE.to_owned());
         }
         let (file, zip, is_namesake) = (
             file.to_owned(),

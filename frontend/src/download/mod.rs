@@ -2,7 +2,6 @@
 
 mod held;
 mod panel;
-pub mod plan;
 mod request;
 pub mod save;
 

@@ -1,9 +1,10 @@
 //! What a download shows: its questions, its progress, and what to do next.
 
-use super::{Downloads, Stage, Work, plan};
+use super::{Downloads, Stage, Work};
 use crate::{
     download::save,
     form::problems,
+    plan,
     store::part,
     ui::{
         Modality, Tone, icons, {self},

@@ -1,8 +1,8 @@
 //! The running cluster in the topology: each host's health, and the buttons that look after the whole.
 
-use super::{Folder, findings, server};
+use super::{Folder, server};
 use crate::{
-    browser,
+    browser, findings,
     store::{Store, part},
     ui::{self, Tone},
 };

@@ -1,7 +1,6 @@
 //! The page as `kubeloom open` serves it: for one folder, whose commands the server runs.
 
 mod file;
-pub mod findings;
 pub mod health;
 mod run;
 mod server;
@@ -17,8 +16,6 @@ use engine::words::sentence;
 use leptos::{prelude::*, task::spawn_local};
 use lifecycle::views::scene::{Description, Errand, Order, Scene};
 
-pub const OTHER_BUNDLE: &str =
-    "This is another bundle, with keys of its own. Run `kubeloom open` on its folder.";
 const POLL_MILLISECONDS: i32 = 400;
 
 #[derive(Clone, Copy)]
@@ -36,13 +33,9 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub fn is_served() -> bool {
-        browser::find("body[data-folder]").is_some()
-    }
-
     /// None on the hosted page.
     pub fn connect(store: Store) -> Option<Self> {
-        Self::is_served().then_some(())?;
+        browser::has_folder().then_some(())?;
         server::learn_secret();
         let folder = Self {
             store,

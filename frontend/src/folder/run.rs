@@ -1,9 +1,8 @@
 //! The command under way, or the last one: its plan, its question, each host's steps, and how it ended.
 
-use super::{Folder, findings, server};
+use super::{Folder, server};
 use crate::{
-    browser,
-    download::plan,
+    browser, findings, plan,
     store::part,
     ui::{self, Modality, Tone},
 };

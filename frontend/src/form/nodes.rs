@@ -6,8 +6,7 @@ use super::{
     sections, selection,
 };
 use crate::{
-    browser,
-    folder::findings,
+    browser, findings,
     form::problems,
     store::{Store, part},
     ui::{

@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod host_flags;
 mod open;
 mod server;
 mod terminal;

@@ -1,4 +1,4 @@
-use super::hosts::{Access, Install};
+use crate::host_flags::{Access, Install};
 use lifecycle::pki::Root;
 use operations::{
     apply::{

@@ -1,6 +1,6 @@
 //! `backup` and `restore`.
 
-use super::hosts::{Access, Install};
+use crate::host_flags::{Access, Install};
 use crate::{console, terminal};
 use age::{Encryptor, Identity, IdentityFile, Recipient, secrecy::SecretString};
 use indicatif::HumanBytes;

@@ -2,7 +2,7 @@ use crate::terminal;
 use import::Remark;
 use operations::{
     failure::{At, Failure, Outcome},
-    input::read_limited,
+    store::read_limited,
 };
 use serde_json::json;
 use shared::{

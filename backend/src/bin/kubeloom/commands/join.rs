@@ -1,4 +1,4 @@
-use super::hosts::{Access, OnHost};
+use crate::host_flags::{Access, OnHost};
 use crate::{console::Console, terminal};
 use operations::{
     failure::Outcome,

@@ -4,7 +4,6 @@ mod apply;
 mod backup;
 mod check;
 mod explain;
-pub mod hosts;
 mod import;
 mod join;
 mod pack;

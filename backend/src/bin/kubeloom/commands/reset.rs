@@ -1,4 +1,4 @@
-use super::hosts::Access;
+use crate::host_flags::Access;
 use operations::{failure::Outcome, reset, rollout::InstallOptions};
 use std::path::PathBuf;
 

@@ -1,6 +1,6 @@
 //! `secrets rotate` and `secrets old-keys`.
 
-use super::hosts::{Install, Reach};
+use crate::host_flags::{Install, Reach};
 use crate::terminal::{self, say};
 use crate::words::count;
 use clap::builder::{PossibleValuesParser, TypedValueParser};

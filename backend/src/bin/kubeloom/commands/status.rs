@@ -1,6 +1,6 @@
 //! `status` and `doctor`, which give the same report.
 
-use super::hosts::Access;
+use crate::host_flags::Access;
 use crate::{
     console::{
         Console, {self},

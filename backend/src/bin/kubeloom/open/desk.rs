@@ -1,6 +1,6 @@
 //! What the server holds for all tabs: one run at a time, its open question, and the cluster's last known health.
 
-use crate::commands::hosts::Install;
+use crate::host_flags::Install;
 use lifecycle::{
     bundle::LOCK,
     views::scene::{Answer, Health, Question, Run, Scene},

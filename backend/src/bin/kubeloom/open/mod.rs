@@ -7,7 +7,7 @@ mod guard;
 mod routes;
 mod watch;
 
-use crate::{commands::hosts::Install, server::connections, terminal::say};
+use crate::{host_flags::Install, server::connections, terminal::say};
 use desk::Desk;
 use guard::Guard;
 use operations::{
