@@ -5,7 +5,7 @@ import { parseAllDocuments } from 'yaml';
 import { expectDone } from '../installer/observe';
 import { CHARTS, pushChart, startChartRegistry } from '../support/charts';
 import { apply, findings, knowHosts, typed } from '../support/commands';
-import { publish, publishRelease, REGISTRY, startAddonRegistry } from '../support/internet';
+import { FLANNELD, publish, publishFlannel, publishRelease, REGISTRY, startAddonRegistry } from '../support/internet';
 import { expect, test } from '../support/lab';
 import { eventually } from '../support/process';
 import { REPOSITORY } from '../support/tools';
@@ -28,12 +28,14 @@ test('an application with a volume is reached from the LAN, and measured', { tag
   });
   const cluster = (loadBalancer: object) => ({
     schema: 2,
+    podNetwork: FLANNELD ? 'flannel' : 'routes',
     containerd: { registryMirrors: { _default: [REGISTRY, images, registry.url] }, registries: registry.registries },
     // A lab host's kernel may be unable to enforce policies.
     addons: { networkPolicy: { enable: false }, storage: { enable: true }, gateway: { enable: true }, loadBalancer },
     nodes: [cp1.node('control-plane'), w1.node('worker')],
   });
   const description = cluster({ enable: true, addresses: ['10.77.0.200-10.77.0.220'] });
+  if (FLANNELD) await publishFlannel(lab, await lab.render(description));
 
   await test.step('a chart that cannot be had keeps no node from being Ready, and comes when it can', async () => {
     expect(await apply(lab, description, '--firewall nftables')).toMatch(/The chart metrics-server cannot be pulled/);
