@@ -13,6 +13,11 @@ test('etcd runs on hosts of its own, and survives the loss of one', { tag: '@ful
   expect(await lab.kubectl.field('nodes', '.items[*].metadata.name')).toBe('cp1');
 
   await lab.kubectl.run('create', 'configmap', 'before');
+  await test.step("the firewall has cut none of the members' streams", async () => {
+    // A member gives up on a silent stream after five seconds.
+    await lab.run('sleep 6');
+    for (const member of members) expect(await member.journal('etcd')).not.toMatch(/lost TCP streaming.*i\/o timeout/);
+  });
   for (const host of [cp1, members[1]]) expect(await host.run('etcdctl member list')).toContain('e3');
   await members[0].powerOff();
   await eventually(() => lab.kubectl.run('label', '--overwrite', 'configmap', 'before', 'written=after'));

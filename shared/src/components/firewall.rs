@@ -1,6 +1,6 @@
 //! Each host's ports as firewall rules. The installer applies them only when asked to.
 
-use super::{kubelet, prelude::*, ssh};
+use super::{etcd, kubelet, prelude::*, ssh};
 use crate::{contract::Firewall, syntax::shell};
 use std::fmt::Write;
 
@@ -72,6 +72,15 @@ pub fn nftables(host: Host, ports: &[Port]) -> String {
                 port.numbers_text('-')
             ),
         };
+    }
+    // The kernel tracks no connection until a rule asks for it, and etcd only reads the streams that it opens.
+    // So the first load would take their packets for new connections, and writes would stall for five seconds.
+    if host.get(&etcd::ENABLE) {
+        let peer = host.get(&etcd::PEER_PORT);
+        let _ = writeln!(
+            rules,
+            "    tcp sport {peer} tcp dport >= 32768 tcp flags & syn == 0 accept"
+        );
     }
     let ssh = Some(host.get(&SSH_PORTS))
         .filter(|ports| !ports.is_empty())
