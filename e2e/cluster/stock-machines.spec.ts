@@ -91,14 +91,16 @@ test(
   },
 );
 
-test('a cloud image joins by apply, and enforces NetworkPolicies', { tag: '@full' }, async ({ lab }) => {
+test(`a cloud image joins by apply, and enforces policies over ${podNetwork}`, { tag: '@full' }, async ({ lab }) => {
   test.setTimeout(60 * 60_000);
   const [cp1] = await lab.boot(['cp1']);
   const w1 = await lab.bootMachine('w1');
   const [first, second] = [cp1.node(['control-plane', 'worker']), w1.node('worker')];
-  await apply(lab, { dns: { mode: 'host' }, nodes: [first] }, '--accept-new-host-keys');
+  const founded = { podNetwork, dns: { mode: 'host' }, nodes: [first] };
+  if (FLANNELD) await publishFlannel(lab, await lab.render(founded));
+  await apply(lab, founded, '--accept-new-host-keys');
   await w1.run('cloud-init status --wait || [ $? = 2 ]');
-  const description = { dns: { mode: 'host' }, nodes: [first, second] };
+  const description = { ...founded, nodes: [first, second] };
   await apply(lab, description, '--timeout 1800');
   await startWorkloads(lab, cp1, w1);
   await checkTraffic(lab, [cp1, w1]);
