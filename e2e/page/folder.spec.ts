@@ -9,8 +9,23 @@ import { KUBELOOM } from '../support/tools';
 import { App, PAIR, expect, fragmentOf, test as base } from './fixtures';
 import { expectAccessibleEverywhere } from './looks';
 
-const test = base.extend<{ folder: string; open: (flags?: string[]) => Promise<Opened> }>({
+interface Fixtures {
+  folder: string;
+  open: (flags?: string[]) => Promise<Opened>;
+  /** Puts a script on the PATH of `open`. Gives a reader of what it writes to `$LOG`. */
+  standIn: (program: string, script: string) => () => string;
+}
+
+const test = base.extend<Fixtures>({
   folder: ({}, use, info) => use(info.outputPath('homelab')),
+  standIn: ({}, use, info) =>
+    use((program, script) => {
+      const log = info.outputPath(`${program}.log`);
+      writeFileSync(log, '');
+      mkdirSync(info.outputPath('bin'), { recursive: true });
+      writeFileSync(info.outputPath('bin', program), `#!/bin/sh\nLOG='${log}'\n${script}\n`, { mode: 0o755 });
+      return () => readFileSync(log, 'utf8');
+    }),
   open: async ({ folder }, use, info) => {
     const all: Opened[] = [];
     await use(async (flags = ['--no-browser']) => {
@@ -113,17 +128,88 @@ test('a file that was opened and not yet saved counts as an edit', async ({ page
   await expect(app.field('nodes[1].name')).toHaveValue('opened');
 });
 
-test('a host that was saved and never applied gets no login unasked', async ({ page, folder, open }, info) => {
+test('a host that was saved and never applied gets no login unasked', async ({ page, folder, open, standIn }) => {
   store(folder, PAIR);
   await run([KUBELOOM, 'render', join(folder, 'cluster.yaml'), '-o', folder]);
   store(folder, stored(folder).replace('192.168.1.10', '192.168.1.99'));
-  const calls = info.outputPath('calls');
-  mkdirSync(info.outputPath('bin'));
-  writeFileSync(info.outputPath('bin/ssh'), `#!/bin/sh\necho "$*" >>'${calls}'\nexit 255\n`, { mode: 0o755 });
+  const calls = standIn('ssh', 'echo "$*" >>"$LOG"; exit 255');
   const app = await new App(page).visit((await open()).address);
   await expect(app.preview).toContainText('0 of 2 nodes ready');
-  expect(readFileSync(calls, 'utf8')).toContain('192.168.1.10');
-  expect(readFileSync(calls, 'utf8')).not.toContain('192.168.1.99');
+  expect(calls()).toContain('192.168.1.10');
+  expect(calls()).not.toContain('192.168.1.99');
+});
+
+test('a password that sudo refused is never tried again, and the next is asked for', async ({
+  page,
+  folder,
+  open,
+  standIn,
+}) => {
+  store(folder, PAIR);
+  await run([KUBELOOM, 'render', join(folder, 'cluster.yaml'), '-o', folder]);
+  const tried = standIn('ssh', 'echo @kubeloom password; read -r it && echo "$it" >>"$LOG"; echo Sorry, try again.');
+  const app = await new App(page).visit((await open()).address);
+  await expect(app.preview).toContainText('sudo wants your password');
+  await expect(app.preview).not.toContainText('unreachable');
+
+  await app.button('Look now').click();
+  await page.getByLabel('Password for sudo').fill('second');
+  await app.button('Use it').click();
+  await expect(page.getByRole('dialog')).toContainText('has not got the right one');
+  await page.keyboard.press('Escape');
+  await app.button('Look now').click();
+  await expect(page.getByLabel('Password for sudo')).toBeVisible();
+  expect(tried()).toBe('sesame\nsecond\n');
+});
+
+test('--binaries is read anew by each run that installs, and by no other', async ({ page, folder, open }, info) => {
+  store(folder, PAIR);
+  await run([KUBELOOM, 'render', join(folder, 'cluster.yaml'), '-o', folder]);
+  const binaries = info.outputPath('offline');
+  mkdirSync(binaries);
+  const app = await new App(page).visit((await open(['--no-browser', '--binaries', binaries])).address);
+  rmSync(binaries, { recursive: true });
+  await app.button('Look now').click();
+  await expect(page.getByRole('dialog')).toContainText('ssh cannot be run');
+  await page.keyboard.press('Escape');
+  await app.button('Apply').click();
+  await expect(page.getByRole('dialog')).toContainText(/offline: No such file/);
+});
+
+test('a run that has begun is not said to be unstarted when the next answer is lost', async ({
+  page,
+  folder,
+  open,
+}) => {
+  store(folder, PAIR);
+  const app = await new App(page).visit((await open()).address);
+  await page.route('**/folder/scene', (route) => route.fulfill({ json: 'garbled' }));
+  await Promise.all([page.waitForResponse('**/folder/run'), app.button('Check hosts').click()]);
+  // One of these may answer a poll from before the run.
+  await page.waitForResponse('**/folder/scene');
+  await page.waitForResponse('**/folder/scene');
+  await page.unroute('**/folder/scene');
+  await expect(page.getByRole('dialog')).toContainText('ssh cannot be run');
+  await expect(app.notices).not.toContainText('Nothing was started');
+});
+
+test("another bundle's folder is refused unread", async ({ page, folder, open }, info) => {
+  store(folder, PAIR);
+  const other = info.outputPath('other');
+  await run([KUBELOOM, 'render', join(folder, 'cluster.yaml'), '-o', other]);
+  const app = await new App(page).visit((await open()).address);
+  await page.evaluate(() => (File.prototype.arrayBuffer = () => Promise.reject(new Error('a file was read'))));
+  await page.locator('[webkitdirectory]').setInputFiles(other);
+  await expect(app.notices).toContainText('This is another bundle');
+});
+
+test('--port is the port, and one that is taken is named', async ({ open }) => {
+  const first = await open();
+  const { port } = new URL(first.origin);
+  const onPort = () => open(['--no-browser', '--port', port]);
+  await expect(onPort()).rejects.toThrow(`cannot listen on 127.0.0.1:${port}`);
+  await first.stop();
+  expect((await onPort()).origin).toBe(first.origin);
 });
 
 test("a host's problems stand beside its row, and errors start nothing", async ({ page, folder, open }) => {
@@ -246,15 +332,11 @@ test('kubeloom serve has none of these routes', async ({ server }) => {
   }
 });
 
-test('the browser gets the secret by a private file, which goes with the server', async ({ open }, info) => {
-  const given = info.outputPath('given');
-  mkdirSync(info.outputPath('bin'));
-  writeFileSync(info.outputPath('bin/xdg-open'), `#!/bin/sh\nprintf %s "$KUBELOOM_SUDO_PASSWORD$*" >'${given}'\n`, {
-    mode: 0o755,
-  });
+test('the browser gets the secret by a private file, which goes with the server', async ({ open, standIn }) => {
+  const given = standIn('xdg-open', 'printf %s "$KUBELOOM_SUDO_PASSWORD$*" >"$LOG"');
   const opened = await open([]);
-  await expect.poll(() => existsSync(given) && readFileSync(given, 'utf8')).toMatch(/\.html$/);
-  const file = readFileSync(given, 'utf8');
+  await expect.poll(given).toMatch(/\.html$/);
+  const file = given();
   expect(file).not.toMatch(new RegExp(`${opened.secret}|sesame`));
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect(readFileSync(file, 'utf8')).toContain(opened.address);

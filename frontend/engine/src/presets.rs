@@ -16,3 +16,8 @@ pub fn first() -> &'static str {
     let example = examples::ALL.iter().find(|example| example.name == FIRST);
     example.map_or("", |example| example.text)
 }
+
+/// Whether nothing of the user's is in it: it is blank, or a preset as it came.
+pub fn is_stock(text: &str) -> bool {
+    text.trim().is_empty() || all().any(|(_, preset)| text == preset)
+}

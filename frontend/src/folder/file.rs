@@ -15,8 +15,7 @@ impl Folder {
     /// The preset that a new folder starts with is not the user's work.
     fn has_work_to_lose(self) -> bool {
         let text = self.store.state().text;
-        let is_preset = presets::all().any(|(_, preset)| text == preset);
-        text != *self.store.saved.read_untracked() && !text.trim().is_empty() && !is_preset
+        text != *self.store.saved.read_untracked() && !presets::is_stock(&text)
     }
 
     pub(super) fn guard_edits(self) {

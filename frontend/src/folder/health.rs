@@ -86,8 +86,12 @@ pub fn overview(folder: Folder) -> AnyView {
 
 /// Names the hosts to look at, whose cards may be out of sight.
 fn places(findings: &[Finding]) -> String {
-    let mut names = Vec::from_iter(findings.iter().filter_map(|it| it.node.as_deref()));
-    names.dedup();
+    let mut names = Vec::new();
+    for name in findings.iter().filter_map(|it| it.node.as_deref()) {
+        if names.len() <= MOST_ON_CARD && !names.contains(&name) {
+            names.push(name);
+        }
+    }
     match names.len() {
         1..=MOST_ON_CARD => format!(": see {}", names.join(", ")),
         _ => String::new(),

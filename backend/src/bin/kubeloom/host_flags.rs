@@ -50,7 +50,8 @@ impl Reach {
     }
 }
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
+#[cfg_attr(test, derive(Default))]
 pub struct Install {
     /// Send each host the programs, charts and images that it lacks from this folder, and download nothing
     #[arg(long, value_name = "DIR", conflicts_with = "binaries_on_hosts")]
@@ -63,7 +64,8 @@ pub struct Install {
 }
 
 /// What each host's installer is told.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
+#[cfg_attr(test, derive(Default))]
 pub struct OnHost {
     /// Take the programs, charts and images from this folder, which each host has, and download nothing
     #[arg(long, value_name = "DIR")]

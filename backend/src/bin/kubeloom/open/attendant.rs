@@ -197,3 +197,22 @@ impl Operator for Attendant<'_> {
         false
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_note_is_a_remark_before_the_first_stage_and_a_step_within_one() {
+        let mut run = Run::default();
+        let note = |message| Progress::Note {
+            node: "w1",
+            message,
+        };
+        record(&mut run, note("early"));
+        record(&mut run, Progress::Stage { title: "Update" });
+        record(&mut run, note("late"));
+        assert!(run.findings == [remark(Some("w1"), "early", "")]);
+        assert_eq!(run.stages[0].1[0].step, "late");
+    }
+}

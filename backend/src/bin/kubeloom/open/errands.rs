@@ -64,19 +64,21 @@ pub fn reason(failure: Failure) -> String {
 
 fn carry_out(desk: &Desk, errand: Errand) -> Outcome<String> {
     let (place, operator) = (&desk.place, &Attendant(desk));
-    let request = Request {
-        place: place.clone(),
-        nodes: Vec::new(),
-        is_dry_run: errand == Errand::Check,
-        is_forced: false,
-        options: desk.install.options()?,
+    let request = || {
+        desk.install.options().map(|options| Request {
+            place: place.clone(),
+            nodes: Vec::new(),
+            is_dry_run: errand == Errand::Check,
+            is_forced: false,
+            options,
+        })
     };
     let said = match errand {
-        Errand::Check => apply::apply(&request, operator).map(|()| "Every host is fit."),
+        Errand::Check => apply::apply(&request()?, operator).map(|()| "Every host is fit."),
         Errand::Apply => {
-            apply::apply(&request, operator).map(|()| "The hosts run what cluster.yaml says.")
+            apply::apply(&request()?, operator).map(|()| "The hosts run what cluster.yaml says.")
         }
-        Errand::Rotate => rotate::rotate(&request, &[], operator)
+        Errand::Rotate => rotate::rotate(&request()?, &[], operator)
             .map(|()| "The keys are replaced. Make a backup, and commit cluster.lock."),
         Errand::Doctor => verdict(desk, &doctor::doctor(place, None, operator)?),
         Errand::Status => {

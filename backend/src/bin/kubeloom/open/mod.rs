@@ -21,7 +21,7 @@ use operations::{
 use std::{
     env,
     io::{self, Write},
-    net::Ipv4Addr,
+    net::{Ipv4Addr, SocketAddr},
     os::unix::process::CommandExt,
     path::PathBuf,
     process::{Command, Stdio},
@@ -75,9 +75,10 @@ pub fn run(options: Options) -> Outcome {
     let secret = base16ct::lower::encode_string(&entropy()?.seed);
     let runtime = tokio::runtime::Runtime::new()?;
     let served = runtime.block_on(async {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port.unwrap_or(0))).await;
-        let listener = listener
-            .map_err(|cause| Failure::Broken(format!("cannot listen on 127.0.0.1: {cause}")))?;
+        let wanted = SocketAddr::from((Ipv4Addr::LOCALHOST, options.port.unwrap_or(0)));
+        let listener = TcpListener::bind(wanted)
+            .await
+            .map_err(|cause| Failure::Broken(format!("cannot listen on {wanted}: {cause}")))?;
         let (address, stop) = (listener.local_addr()?, connections::stop_signal()?);
         let url = format!("http://{address}/#secret={secret}");
         crate::terminal::print(format_args!("{url}\n"))?;
