@@ -1,4 +1,4 @@
-import { PAIR, expect, test } from './fixtures';
+import { PAIR, clusterOf, expect, test } from './fixtures';
 
 const COMMENTED = `# Rack 4. Ask before changing.
 name: demo
@@ -121,4 +121,24 @@ test('user text stays text', async ({ app }) => {
   await expect(app.problems).toContainText(markup);
   await app.page.getByRole('tab', { name: 'Topology' }).click();
   await expect(app.page.locator('main img')).toHaveCount(0);
+});
+
+test('the editor has coloured every line in sight, however it came into sight @main', async ({ app, page }) => {
+  const frame = page.locator('.editor');
+  const paintedHeight = () =>
+    frame.evaluate((frame) => {
+      const [sight, painted] = [frame, frame.querySelector('.painted')!].map((it) => it.getBoundingClientRect());
+      return { above: sight.top + 8 - painted.top, below: painted.bottom - sight.bottom };
+    });
+  const expectFull = () =>
+    expect.poll(async () => Math.min(...Object.values(await paintedHeight()))).toBeGreaterThanOrEqual(0);
+  await app.open({ name: 'long.yaml', contents: clusterOf(200) });
+  await expectFull();
+  await frame.evaluate((frame) => (frame.scrollTop = 2000));
+  await expect(frame.locator('.line[data-number="101"]')).toContainText('name: n97,');
+  await expectFull();
+  await app.button('Hide').click();
+  await page.setViewportSize({ width: 1950, height: 1300 });
+  await app.button('Show').click();
+  await expectFull();
 });

@@ -3,19 +3,19 @@
 use crate::{
     browser,
     code::{
-        LINE_HEIGHT, {self},
+        LINE_HEIGHT, Line, {self},
     },
-    store::{Store, part},
+    store::{Store, part, publish},
     ui,
 };
 use leptos::{html, prelude::*};
-use std::time::Duration;
+use std::{ops::Range, sync::Arc, time::Duration};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlTextAreaElement;
 
 /// No option has this path, so it can stand among their controls' names.
 const NAME: &str = "description";
-/// Lines painted on both sides of those in sight, for scrolling.
+/// Lines painted on both sides of those in sight, for scrolling, and for the room that a closed notice gives back.
 const MARGIN_LINES: usize = 15;
 /// Past this many bytes, laying the textarea out again takes long enough to stall typing in the form.
 const LARGE: usize = 24_000;
@@ -25,8 +25,18 @@ pub fn editor(store: Store) -> AnyView {
         NodeRef::<html::Div>::new(),
         NodeRef::<html::Textarea>::new(),
     );
-    let (first, count) = (RwSignal::new(0), RwSignal::new(painted_lines()));
-    window_event_listener(leptos::ev::resize, move |_| count.set(painted_lines()));
+    let is_folded = store.is_editor_folded;
+    let painted = RwSignal::new(0..MARGIN_LINES);
+    let repaint = move || {
+        if let Some(frame) = frame.get_untracked() {
+            publish(painted, lines_near_sight(&frame));
+        }
+    };
+    window_event_listener(leptos::ev::resize, move |_| repaint());
+    Effect::new(move || {
+        is_folded.track();
+        request_animation_frame(repaint);
+    });
     let followed = follow_form(store, frame, area);
     let size = part(store.text, |text| {
         // Any character but ASCII may be twice as wide, and takes at least two bytes.
@@ -35,43 +45,23 @@ pub fn editor(store: Store) -> AnyView {
             (rows + 1, width(line).max(columns))
         })
     });
-    let painted = Memo::new(move |_| {
-        let (text, first) = (store.text.read(), first.get());
-        text.split('\n')
-            .skip(first)
-            .take(count.get())
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-    });
     let marks = part(store.problems, |problems| problems.lines.clone());
-    let numbers = Memo::new(move |_| (first.get()..).take(painted.read().len()).collect());
-    let line = move |number: usize| {
-        let shown = Memo::new(move |_| {
-            let text = number
-                .checked_sub(first.get())
-                .and_then(|at| painted.read().get(at).cloned());
-            let marks = marks.read();
-            let mark = match marks.binary_search_by_key(&(number + 1), |(line, _)| *line) {
+    let lines = Memo::new(move |_| {
+        let (text, marks, painted) = (store.text.read(), marks.read(), painted.get());
+        let line = |(number, text): (usize, &str)| Line {
+            number,
+            text: text.to_owned(),
+            mark: match marks.binary_search_by_key(&(number + 1), |(line, _)| *line) {
                 Ok(at) if marks[at].1 => "error",
                 Ok(_) => "warning",
                 Err(_) if followed.get() == Some(number) => "followed",
                 Err(_) => "",
-            };
-            (text.unwrap_or_default(), mark)
-        });
-        ui::live(move || shown.with(|(text, mark)| code::line(number, text, mark, &|_| None)))
-    };
-    let scrolled = move |_| {
-        let top = frame
-            .get_untracked()
-            .map_or(0, |frame| frame.scroll_top() / LINE_HEIGHT);
-        first.set(
-            usize::try_from(top)
-                .unwrap_or(0)
-                .saturating_sub(MARGIN_LINES),
-        );
-    };
-    let is_folded = store.is_editor_folded;
+            },
+            removed_above: Vec::new(),
+        };
+        let all = text.split('\n').enumerate();
+        Vec::from_iter(all.take(painted.end).skip(painted.start).map(line))
+    });
     view! {
         <section class="pane text" class:folded=is_folded aria-label="Description">
             <div class="pane-head">
@@ -82,13 +72,13 @@ pub fn editor(store: Store) -> AnyView {
                 </button>
                 {ui::copy_button("the description".into(), store.text.into())}
             </div>
-            <div class="code editor" node_ref=frame hidden=is_folded on:scroll=scrolled>
+            <div class="code editor" node_ref=frame hidden=is_folded on:scroll=move |_| repaint()>
                 <div class="sheet"
                     style:height=move || format!("{}px", (size.get().0 + 1) * LINE_HEIGHT)
                     style:width=move || format!("{}ch", size.get().1 + 12)>
                     <div class="painted" aria-hidden="true"
-                        style:translate=move || format!("0 {}px", first.get() * LINE_HEIGHT as usize)>
-                        {ui::keyed(numbers, line)}
+                        style:translate=move || format!("0 {}px", painted.read().start * LINE_HEIGHT as usize)>
+                        {code::lines(lines, Arc::new(|_| None))}
                     </div>
                     <textarea node_ref=area name=NAME aria-label="Description as YAML" wrap="off"
                         spellcheck="false" autocapitalize="off" autocomplete="off"
@@ -103,13 +93,10 @@ pub fn editor(store: Store) -> AnyView {
     .into_any()
 }
 
-/// The editor is at most as tall as the window.
-fn painted_lines() -> usize {
-    let height = window()
-        .inner_height()
-        .ok()
-        .and_then(|height| height.as_f64());
-    height.unwrap_or(2000.0) as usize / LINE_HEIGHT as usize + 2 * MARGIN_LINES
+fn lines_near_sight(frame: &web_sys::Element) -> Range<usize> {
+    let lines = |pixels: i32| usize::try_from(pixels / LINE_HEIGHT).unwrap_or(0);
+    let top = lines(frame.scroll_top());
+    top.saturating_sub(MARGIN_LINES)..top + lines(frame.client_height()) + MARGIN_LINES
 }
 
 /// Puts the caret at the start of a line, counted from 1.

@@ -25,6 +25,10 @@ mod toolbar;
 mod ui;
 mod worker;
 
+/// Smaller and quicker than Rust's own for WebAssembly.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 fn main() {
     leptos::mount::mount_to_body(app::app);
 }

@@ -1,14 +1,17 @@
 //! The bundle's files: a tree by host, and the chosen file.
 
 use crate::{
-    browser, code, form,
-    store::{Store, part},
+    browser,
+    code::{self, Line},
+    form,
+    store::{Store, part, shielded_part},
     ui::{
         icons, {self},
     },
 };
 use engine::snapshot::{Branch, Folder, Leaf};
 use leptos::{html, prelude::*};
+use std::sync::Arc;
 
 /// The button still copies all of a longer file.
 const MOST_LINES: usize = 1500;
@@ -28,17 +31,15 @@ pub fn preview(store: Store) -> AnyView {
 
 fn tree(store: Store) -> AnyView {
     let hosts = part(store.preview, |preview| preview.hosts);
-    let positions = part(store.preview, |preview| {
-        (0..preview.branches.len()).collect()
-    });
+    let branches = shielded_part(store.preview, |preview| preview.branches.clone());
+    let shown = shielded_part(store.preview, |preview| preview.file.leaf.clone());
+    let positions = part(branches, |branches| (0..branches.len()).collect());
     let branch = move |position: usize| {
-        let branch = part(store.preview, move |preview| {
-            preview.branches.get(position).cloned()
-        });
+        let branch = part(branches, move |branches| branches.get(position).cloned());
         ui::live(move || {
             branch
                 .get()
-                .map_or_else(ui::nothing, |branch| self::branch(store, branch))
+                .map_or_else(ui::nothing, |branch| self::branch(store, shown, branch))
         })
     };
     view! {
@@ -55,6 +56,7 @@ fn tree(store: Store) -> AnyView {
 
 fn branch(
     store: Store,
+    shown: Memo<String>,
     Branch {
         folder,
         name,
@@ -67,16 +69,16 @@ fn branch(
     for leaf in &files {
         let (directory, name) = leaf.path.rsplit_once('/').unwrap_or(("", &leaf.path));
         if directory != std::mem::replace(&mut last_directory, directory) {
-            let shown = match directory {
+            let label = match directory {
                 "" => "at the top".to_owned(),
                 _ => directory
                     .strip_prefix("rootfs")
                     .unwrap_or(directory)
                     .to_owned(),
             };
-            rows.push(view! { <li class="folder">{shown}</li> }.into_any());
+            rows.push(view! { <li class="folder">{label}</li> }.into_any());
         }
-        rows.push(self::leaf(store, folder.clone(), leaf, name));
+        rows.push(self::leaf(store, shown, folder.clone(), leaf, name));
     }
     let is_open = !rows.is_empty();
     let toggle = move |_| {
@@ -93,14 +95,9 @@ fn branch(
     .into_any()
 }
 
-fn leaf(store: Store, folder: Folder, leaf: &Leaf, name: &str) -> AnyView {
+fn leaf(store: Store, shown: Memo<String>, folder: Folder, leaf: &Leaf, name: &str) -> AnyView {
     let (path, own) = (leaf.path.clone(), leaf.path.clone());
-    let is_shown = move || {
-        store
-            .preview
-            .with(|preview| preview.file.leaf == own)
-            .to_string()
-    };
+    let is_shown = move || (*shown.read() == own).to_string();
     let show = move |_| {
         store.look(|view| (view.folder, view.file) = (Some(folder.clone()), Some(path.clone())))
     };
@@ -151,22 +148,20 @@ fn file(store: Store) -> AnyView {
                 .map(|(_, text)| text.clone()),
         )
     };
-    let struck = |lines: Vec<String>| {
-        Vec::from_iter(lines.into_iter().map(|text| {
-            view! { <del class="line removed" data-number="−">{text}</del> }.into_any()
-        }))
-    };
     let sources = part(store.preview, |preview| preview.file.sources.clone());
-    let lines = part(contents, |text| {
-        text.lines()
-            .take(MOST_LINES)
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
+    let lines = Memo::new(move |_| {
+        let (text, changed) = (contents.read(), changed.read());
+        let line = |(number, text): (usize, &str)| Line {
+            number,
+            text: text.to_owned(),
+            mark: changed.binary_search(&number).map_or("", |_| "changed"),
+            removed_above: removed_above(number),
+        };
+        Vec::from_iter(text.lines().take(MOST_LINES).enumerate().map(line))
     });
-    let numbers = part(lines, |lines| (0..lines.len()).collect());
     let link = move |word: &str| {
         let (word, path) = sources
-            .read()
+            .read_untracked()
             .iter()
             .find(|(source, _)| source == word)?
             .clone();
@@ -176,27 +171,7 @@ fn file(store: Store) -> AnyView {
         };
         Some(button.into_any())
     };
-    let line = move |number: usize| {
-        let shown = Memo::new(move |_| {
-            let text = lines.read().get(number).cloned().unwrap_or_default();
-            (
-                text,
-                changed.read().binary_search(&number).is_ok(),
-                removed_above(number),
-            )
-        });
-        ui::live(move || {
-            let (text, is_changed, removed) = shown.get();
-            let mut lines = struck(removed);
-            lines.push(code::line(
-                number,
-                &text,
-                if is_changed { "changed" } else { "" },
-                &link,
-            ));
-            lines.into_any()
-        })
-    };
+    let linked_lines = ui::live(move || sources.with(|_| code::lines(lines, Arc::new(link))));
     let rest = move || {
         let rest = contents
             .read()
@@ -222,7 +197,7 @@ fn file(store: Store) -> AnyView {
             lines
                 .read_untracked()
                 .iter()
-                .position(|line| line == "[Service]")
+                .position(|line| line.text == "[Service]")
         });
         request_animation_frame(move || {
             let Some(frame) = frame.try_get_untracked().flatten() else {
@@ -244,7 +219,7 @@ fn file(store: Store) -> AnyView {
         <div class="file">
             <div class="file-head"><code>{path}</code>{ui::copy_button("this file".into(), contents.into())}</div>
             <div class="code" node_ref=frame tabindex="0" role="group" aria-label=path>
-                <pre>{ui::keyed(numbers, line)}{move || struck(removed_above(lines.read().len()))}</pre>
+                <pre>{linked_lines}{move || code::struck(removed_above(lines.read().len()))}</pre>
                 {rest}
             </div>
         </div>

@@ -119,9 +119,8 @@ impl Store {
 
     pub fn has_edits(self) -> bool {
         let text = self.text.read();
-        let is_untouched =
-            *text == *self.opened.read() || presets::all().any(|(_, preset)| *text == preset);
-        !is_untouched && !text.trim().is_empty() || !self.backlog.read_value().changes.is_empty()
+        let is_untouched = *text == *self.opened.read() || presets::is_stock(&text);
+        !is_untouched || !self.backlog.read_value().changes.is_empty()
     }
 
     /// Whether there are edits that neither the address bar nor a file holds.
@@ -313,4 +312,21 @@ where
     P: PartialEq + Send + Sync + 'static,
 {
     Memo::new(move |_| signal.with(&of))
+}
+
+/// As [`part`], for one that has many readers. Behind a memo, each of them would wake to learn that nothing has changed.
+pub fn shielded_part<T, P>(
+    signal: RwSignal<T>,
+    of: impl Fn(&T) -> P + Send + Sync + 'static,
+) -> Memo<P>
+where
+    T: Send + Sync + 'static,
+    P: Clone + Default + PartialEq + Send + Sync + 'static,
+{
+    let copy = RwSignal::default();
+    let follow: Box<dyn Fn() + Send + Sync> = Box::new(move || {
+        publish(copy, signal.with(&of));
+    });
+    ImmediateEffect::new_scoped(follow);
+    Memo::new(move |_| copy.get())
 }

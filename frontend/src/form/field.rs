@@ -7,7 +7,7 @@ use super::{
 use crate::{
     browser, editor,
     form::problems,
-    store::{Store, part},
+    store::{Store, part, shielded_part},
     ui::{
         Tone, icons, {self},
     },
@@ -25,7 +25,7 @@ pub fn field(store: Store, position: usize, level: Level) -> AnyView {
     let item = &options::ALL[position];
     let (spec, widget) = (item.spec, Widget::of(item.spec.kind));
     let name = item.path(&level).to_string();
-    let field = part(store.form, move |form| {
+    let field = shielded_part(store.form, move |form| {
         let fields = if level == Level::Cluster {
             &form.cluster
         } else {

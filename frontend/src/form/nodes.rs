@@ -8,7 +8,7 @@ use super::{
 use crate::{
     browser, findings,
     form::problems,
-    store::{Store, part},
+    store::{Store, part, shielded_part},
     ui::{
         icons, {self},
     },
@@ -103,7 +103,7 @@ pub fn show_row(store: Store, row: usize) {
 }
 
 fn row(store: Store, index: usize) -> AnyView {
-    let row = part(store.form, move |form| {
+    let row = shielded_part(store.form, move |form| {
         let row = form.table.rows.iter().find(|row| row.index == index);
         row.cloned().unwrap_or_default()
     });

@@ -10,7 +10,7 @@ pub use coerce::{below, coerce};
 pub use kind::{Kind, Scalar, float, number, quantity};
 
 use crate::release::Version;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 /// One kind of name, across releases.
 pub struct Table {
@@ -52,6 +52,10 @@ tables! {
 
 /// Each release, with the version whose programs were read.
 const SOURCES: &str = include_str!("../../catalogue/sources.tsv");
+static SOURCE_VERSIONS: LazyLock<Vec<Version>> = LazyLock::new(|| {
+    let version = |line: &str| line.split_once('\t')?.1.parse().ok();
+    SOURCES.lines().filter_map(version).collect()
+});
 
 /// What holds for one name through a run of releases.
 #[derive(Debug)]
@@ -126,9 +130,8 @@ impl Table {
 
     /// The table as one version has it. A version beyond the catalogue gets the nearest known.
     pub fn at(&'static self, version: &Version) -> View {
-        let sources = SOURCES.lines().filter_map(|line| line.split_once('\t'));
-        let read = sources
-            .filter_map(|(_, source)| source.parse::<Version>().ok())
+        let read = SOURCE_VERSIONS
+            .iter()
             .filter(|read| read.major == self.major)
             .reduce(|older, read| {
                 if version.is_at_least(read.major, read.minor) {
@@ -137,6 +140,7 @@ impl Table {
                     older
                 }
             })
+            .cloned()
             .unwrap_or_default();
         let certainty = if version.is_at_least(read.major, read.minor + 1) {
             Certainty::LaterRelease

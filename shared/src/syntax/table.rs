@@ -7,6 +7,7 @@ pub fn row<S: AsRef<str>>(fields: impl IntoIterator<Item = S>) -> String {
     for field in fields {
         match field.as_ref() {
             "" => out.push('-'),
+            text if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) => out.push_str(text),
             text => out.extend(text.chars().map(|c| if c.is_control() { ' ' } else { c })),
         }
         out.push('\t');
