@@ -3,15 +3,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { expectDone } from '../installer/observe';
-import { CHARTS, pushChart, startChartRegistry } from '../support/charts';
+import { CHARTS, publishMetricsChart, pushChart, startChartRegistry } from '../support/charts';
 import { apply, findings, knowHosts, typed } from '../support/commands';
-import { FLANNELD, publish, publishFlannel, publishRelease, REGISTRY, startAddonRegistry } from '../support/internet';
+import { POD_NETWORK, publishFlannel, publishRelease, REGISTRY, startAddonRegistry } from '../support/internet';
 import { expect, test } from '../support/lab';
+import { textOf } from '../support/manual';
 import { eventually } from '../support/process';
-import { REPOSITORY } from '../support/tools';
 
-const MANUAL = readFileSync(join(REPOSITORY, 'docs/first-application.md'), 'utf8');
-const APPLICATION = /<<'YAML'\n([^]*?)^YAML$/m.exec(MANUAL)![1];
+const APPLICATION = /<<'YAML'\n([^]*?)^YAML$/m.exec(textOf('docs/first-application.md'))![1];
 
 test('an application with a volume is reached from the LAN, and measured', { tag: '@full' }, async ({ lab }) => {
   test.skip(!CHARTS, 'CHARTS names no folder');
@@ -28,20 +27,19 @@ test('an application with a volume is reached from the LAN, and measured', { tag
   });
   const cluster = (loadBalancer: object) => ({
     schema: 2,
-    podNetwork: FLANNELD ? 'flannel' : 'routes',
+    podNetwork: POD_NETWORK,
     containerd: { registryMirrors: { _default: [REGISTRY, images, registry.url] }, registries: registry.registries },
     // A lab host's kernel may be unable to enforce policies.
     addons: { networkPolicy: { enable: false }, storage: { enable: true }, gateway: { enable: true }, loadBalancer },
     nodes: [cp1.node('control-plane'), w1.node('worker')],
   });
   const description = cluster({ enable: true, addresses: ['10.77.0.200-10.77.0.220'] });
-  if (FLANNELD) await publishFlannel(lab, await lab.render(description));
+  await publishFlannel(lab, await lab.render(description));
 
   await test.step('a chart that cannot be had keeps no node from being Ready, and comes when it can', async () => {
     expect(await apply(lab, description, '--firewall nftables')).toMatch(/The chart metrics-server cannot be pulled/);
     await lab.kubectl.nodesReady('cp1', 'w1');
-    const release = 'github.com/kubernetes-sigs/metrics-server/releases/download/metrics-server-helm-chart-3.13.1';
-    publish(lab, `${release}/metrics-server-3.13.1.tgz`, file('metrics-server-3.13.1.tgz'));
+    publishMetricsChart(lab);
     await expect.poll(() => findings(lab, 'status'), { timeout: 600_000, intervals: [10_000] }).toEqual([]);
   });
 

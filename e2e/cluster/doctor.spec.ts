@@ -2,20 +2,21 @@
 import { expectDone } from '../installer/observe';
 import { apply, findings, knowHosts, typed } from '../support/commands';
 import type { Host } from '../support/host';
-import { FLANNELD, publishFlannel, startNameServer } from '../support/internet';
+import { FLANNELD, POD_NETWORK, publishFlannel, startNameServer } from '../support/internet';
 import { expect, test } from '../support/lab';
 import { eventually } from '../support/process';
 import { webPod } from '../support/workloads';
 
-const podNetwork = FLANNELD ? 'flannel' : 'routes';
-
-test(`doctor tells the causes apart, over ${podNetwork}`, async ({ lab }) => {
+test(`doctor tells the causes apart, over ${POD_NETWORK}`, async ({ lab }) => {
   test.setTimeout(30 * 60_000);
   const [cp1, w1, w2] = await lab.boot(['cp1', 'w1', 'w2']);
-  const description = { podNetwork, nodes: [cp1.node('control-plane'), w1.node('worker'), w2.node('worker')] };
+  const description = {
+    podNetwork: POD_NETWORK,
+    nodes: [cp1.node('control-plane'), w1.node('worker'), w2.node('worker')],
+  };
   startNameServer(lab);
   await Promise.all([knowHosts(lab), ...lab.hosts.map((host) => host.addPackages('nftables'))]);
-  if (FLANNELD) await publishFlannel(lab, await lab.render(description));
+  await publishFlannel(lab, await lab.render(description));
   await apply(lab, description);
   const settled = () => eventually(async () => expect(await findings(lab, 'doctor')).toEqual([]));
   await settled();

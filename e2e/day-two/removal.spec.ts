@@ -1,21 +1,21 @@
 import { checkTraffic, startWorkloads } from '../cluster/checks';
 import { expectDone, expectRefused, healthy, installer, logs } from '../installer/observe';
 import type { Host } from '../support/host';
-import { FLANNELD, publishFlannel } from '../support/internet';
+import { POD_NETWORK, publishFlannel } from '../support/internet';
 import { expect, test } from '../support/lab';
 import { followPlan } from '../support/operator';
 import { eventually } from '../support/process';
 
-const podNetwork = FLANNELD ? 'flannel' : 'routes';
-
-test(`with ${podNetwork}, a removed worker stays out and a new one stays in, also after a restore`, async ({ lab }) => {
+test(`with ${POD_NETWORK}, a removed worker stays out and a new one stays in, also after a restore`, async ({
+  lab,
+}) => {
   const [cp, old, added] = await lab.boot(['cp', 'old', 'added']);
   const describe = (...workers: Host[]) => ({
-    podNetwork,
+    podNetwork: POD_NETWORK,
     nodes: [cp.node(['control-plane', 'worker']), ...workers.map((host) => host.node('worker'))],
   });
   const nodes = () => lab.kubectl.field('nodes', '.items[*].metadata.name');
-  if (FLANNELD) await publishFlannel(lab, await lab.render(describe(old)));
+  await publishFlannel(lab, await lab.render(describe(old)));
   await lab.createCluster(describe(old));
   await healthy(cp);
 

@@ -2,23 +2,25 @@ import { parse } from 'yaml';
 import { etcdctl, expectRefused, healthy, installer } from '../installer/observe';
 import { Bundle, type Description, type Options } from '../support/bundle';
 import type { Host } from '../support/host';
-import { FLANNELD, publishFlannel } from '../support/internet';
+import { POD_NETWORK, publishFlannel } from '../support/internet';
 import { expect, forLab, test } from '../support/lab';
 import { playbook } from '../support/operator';
 import { cached, defaultVersion, KUBERNETES_VERSIONS, NEWEST } from '../support/tools';
 import { carryOut, expectWorkload, planOf, startWorkload, underWrites } from './workload';
 
-const podNetwork = FLANNELD ? 'flannel' : 'routes';
 const patchOf = (minor: string) => KUBERNETES_VERSIONS.find((version) => version.startsWith(`${minor}.`))!;
 
 test(
-  `a format 1 cluster with ${podNetwork} reaches the defaults, minor by minor, under writes`,
+  `a format 1 cluster with ${POD_NETWORK} reaches the defaults, minor by minor, under writes`,
   { tag: '@full' },
   async ({ lab }) => {
     test.setTimeout(60 * 60_000);
     const hosts = await lab.boot(['cp1', 'cp2', 'cp3']);
     const [cp1] = hosts;
-    const unpinned: Description = { podNetwork, nodes: hosts.map((host) => host.node(['control-plane', 'worker'])) };
+    const unpinned: Description = {
+      podNetwork: POD_NETWORK,
+      nodes: hosts.map((host) => host.node(['control-plane', 'worker'])),
+    };
     const versions = async () => {
       const nodes = await lab.kubectl.field(
         'nodes',
@@ -29,7 +31,7 @@ test(
     };
     const render = async (options: Options) => {
       await lab.render({ ...unpinned, ...options });
-      if (FLANNELD) await publishFlannel(lab, lab.bundle);
+      await publishFlannel(lab, lab.bundle);
     };
 
     await test.step('the kubeloom of format 1 makes it, with its own defaults', async () => {
@@ -37,7 +39,7 @@ test(
       const description = forLab({ ...unpinned, containerd: { version: '1.7.24' } });
       delete description.ssh;
       await new Bundle(lab.bundle.folder, cached('kubeloom-428d61d/bin/kubeloom')).render(description);
-      if (FLANNELD) await publishFlannel(lab, lab.bundle);
+      await publishFlannel(lab, lab.bundle);
       await Promise.all(hosts.map((host) => host.addPackages('iptables', 'nftables', 'haproxy')));
       await Promise.all(hosts.map((host) => host.install(lab.bundle, '--init')));
       await healthy(...hosts);

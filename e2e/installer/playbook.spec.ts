@@ -1,5 +1,7 @@
 import { expect, test } from '../support/lab';
 import { followPlan, followReadme, playbook } from '../support/operator';
+import { KUBERNETES_VERSIONS, NEWEST } from '../support/tools';
+import { webPod } from '../support/workloads';
 import { diskState } from './observe';
 
 test('the playbook installs a cluster over SSH, and ships each host only its part', async ({ lab }) => {
@@ -70,7 +72,31 @@ test('the README, a plan and the playbooks each follow the SSH options', async (
 
   await followReadme(lab);
   await lab.kubectl.nodesReady('cp', 'w1', 'known-as');
+  // Ansible leaves out sudo only for a user that it knows to be root.
+  await lab.render({ ...description, ssh: { user: 'root' } });
+  expect((await playbook(lab, 'update', { batch: '1' })).match(/^PLAY \[Update the workers/gm)).toHaveLength(2);
+  await lab.render(description);
   await followPlan(lab, { ...description, nodes: nodes.slice(0, 2) });
   expect(await lab.kubectl.field('nodes', '.items[*].metadata.name')).toBe('cp w1');
   expect((await playbook(lab, 'update')).match(/^\w+ .* unreachable=0 +failed=0 /gm)).toHaveLength(2);
 });
+
+test(
+  'one node is upgraded under its pods, by a user whose sudo wants a password',
+  { tag: '@full' },
+  async ({ lab }) => {
+    const [host] = await lab.boot(['only']);
+    const nodes = [host.node(['control-plane', 'worker'])];
+    await lab.createCluster({ kubernetesVersion: KUBERNETES_VERSIONS[KUBERNETES_VERSIONS.indexOf(NEWEST) - 1], nodes });
+    await lab.kubectl.apply(webPod('unowned'));
+    await lab.kubectl.podsReady('unowned');
+    await host.run(`echo admin:sesame | chpasswd; echo 'admin ALL=(ALL) ALL' >/etc/sudoers.d/admin`);
+    await lab.render({ kubernetesVersion: NEWEST, nodes });
+
+    await expect(playbook(lab, 'update', {}, 'sesame')).rejects.toThrow('default/unowned');
+    await playbook(lab, 'update', { drain: 'false' }, 'sesame');
+    await lab.kubectl.podsReady('unowned');
+    expect(await lab.kubectl.field('node/only', '.status.nodeInfo.kubeletVersion')).toBe(`v${NEWEST}`);
+    expect(await lab.kubectl.field('node/only', '.spec.unschedulable')).toBe('');
+  },
+);

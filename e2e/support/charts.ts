@@ -1,7 +1,7 @@
 /** Charts for tests, and the places that they are published in, all made with the real Helm. */
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { registryConfig, SWITCH } from './internet';
+import { publish, registryConfig, SWITCH } from './internet';
 import type { Lab } from './lab';
 import { eventually, quote } from './process';
 import { cached } from './tools';
@@ -12,6 +12,11 @@ const PASSWORD = 'p@ss: w$rd';
 
 /** The folder of upstream's own archives, which no package registry has. docs/testing.md lists them. */
 export const CHARTS = process.env.CHARTS;
+
+export function publishMetricsChart(lab: Lab): void {
+  const release = 'github.com/kubernetes-sigs/metrics-server/releases/download/metrics-server-helm-chart-3.13.1';
+  publish(lab, `${release}/metrics-server-3.13.1.tgz`, readFileSync(join(CHARTS!, 'metrics-server-3.13.1.tgz')));
+}
 
 export const helm = (lab: Lab, line: string) => lab.run(`cd; ${quote(cached('helm-4.2.0/bin/helm'))} ${line} 2>&1`);
 

@@ -67,6 +67,8 @@ export function publishRelease(lab: Lab, project: string, version: string, files
 
 /** No package registry has flanneld, so the tests that need the real one run only when this names it. */
 export const FLANNELD = process.env.FLANNELD;
+/** For a test of pods' traffic, which the stand-in cannot carry. */
+export const POD_NETWORK = FLANNELD ? 'flannel' : 'routes';
 
 /** Does what flanneld does towards its unit and the files in /run/flannel, but carries no traffic. */
 const STAND_IN = `#!/bin/bash
@@ -81,14 +83,15 @@ socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"READY=1", os.environ["
 signal.pause()'
 `;
 
-/** Publishes that flanneld or else the stand-in, and the lab's CNI plugin, as the versions that a bundle wants. */
+/** Publishes that flanneld or else the stand-in, and the lab's CNI plugin, as the versions that a bundle wants, if any. */
 export async function publishFlannel(
   lab: Lab,
   bundle: Bundle,
   flanneld: string | Buffer = FLANNELD ? readFileSync(FLANNELD) : STAND_IN,
 ) {
   const binaries = bundle.nodes().flatMap((node) => bundle.rows(node, 'binary'));
-  const [version, plugin] = ['flanneld', 'flannel'].map((name) => binaries.find(([path]) => path.endsWith(name))![1]);
+  const [version, plugin] = ['flanneld', 'flannel'].map((name) => binaries.find(([path]) => path.endsWith(name))?.[1]);
+  if (!version || !plugin) return;
   publishRelease(lab, 'flannel-io/flannel', version, {
     'flanneld-amd64.docker': 'an image',
     'flanneld-amd64': flanneld,

@@ -43,12 +43,14 @@ export async function followPlan(lab: Lab, description: Description): Promise<vo
   for (const command of plan.steps.flatMap((step) => step.commands)) await asPrinted(lab, command);
 }
 
-export function playbook(lab: Lab, name: string, variables: Record<string, string> = {}): Promise<string> {
-  const ssh = `-F ${lab.folder}/ssh-config -o ControlMaster=auto -o ControlPersist=10s`;
+export function playbook(lab: Lab, name: string, variables: Record<string, string> = {}, sudoPassword?: string) {
+  // A connection that the last playbook left open would otherwise wait for ever on a host without power.
+  const ssh = `-F ${lab.folder}/ssh-config -o ControlMaster=auto -o ControlPersist=10s -o ServerAliveInterval=15`;
   const options = Object.entries(variables).map(([key, value]) => `-e ${quote(`${key}=${value}`)}`);
+  options.push(sudoPassword ? `--ask-become-pass <<<${quote(sudoPassword)}` : '</dev/null');
   return asPrinted(
     lab,
     `export LC_ALL=C.UTF-8 ANSIBLE_PIPELINING=1 ANSIBLE_SSH_ARGS=${quote(ssh)} ANSIBLE_HOME=~/ansible ANSIBLE_REMOTE_TEMP=/tmp
-    ${quote(cached('ansible/bin/ansible-playbook'))} -i ansible/inventory.yaml ansible/${name}.yaml ${options.join(' ')} </dev/null | cat`,
+    setsid -w ${quote(cached('ansible/bin/ansible-playbook'))} -i ansible/inventory.yaml ansible/${name}.yaml ${options.join(' ')} | cat`,
   );
 }

@@ -1,17 +1,17 @@
 /** The manual's examples work as typed. Commands for hosts are the lab's to test. */
 import { expect } from '@playwright/test';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from '../support/bundle';
+import { blocksOf, KUBELOOM_ON_HOSTS, PAGES, textOf } from '../support/manual';
 import { bash, run } from '../support/process';
 import { Server } from '../support/server';
 import { KUBELOOM, REPOSITORY } from '../support/tools';
 
-const manual = readdirSync(join(REPOSITORY, 'docs')).filter((name) => name.endsWith('.md'));
 const NODES = 'nodes: [{name: a, address: 192.168.1.10, roles: [control-plane, worker]}]\n';
 /** The scenarios run these, in the lab. */
-const REACHES_HOSTS =
-  /\bssh |install\.sh|ansible|kubeloom (apply|open|status|doctor|backup|restore|reset|pack|join|secrets (rotate|old-keys))\b/;
+const reachesHosts = (block: string) =>
+  Boolean(block.match(KUBELOOM_ON_HOSTS)) || /\bssh |install\.sh|ansible|kubeloom open/.test(block);
 
 const anchorsOf = (text: string) =>
   [...text.matchAll(/^#+ (.*)/gm)].map(([, title]) =>
@@ -21,22 +21,18 @@ const anchorsOf = (text: string) =>
       .replaceAll(' ', '-'),
   );
 
-for (const page of ['README.md', 'ARCHITECTURE.md', 'CHANGELOG.md', ...manual.map((name) => `docs/${name}`)]) {
-  const text = readFileSync(join(REPOSITORY, page), 'utf8');
-  const blocks = (language: string) =>
-    [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, block]) => block);
-
+for (const page of PAGES) {
   test(`${page}: its links lead somewhere, its descriptions are clean and its commands run`, async ({ bundle }) => {
-    for (const [link, target, anchor] of text.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+    for (const [link, target, anchor] of textOf(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
       const path = join(REPOSITORY, target ? join(dirname(page), target) : page);
       expect(existsSync(path), link).toBe(true);
       if (anchor) expect(anchorsOf(readFileSync(path, 'utf8')), link).toContain(anchor);
     }
-    for (const block of blocks('yaml')) {
+    for (const block of blocksOf(page, 'yaml')) {
       await run([KUBELOOM, 'check', '--strict', '-'], { input: /^nodes:/m.test(block) ? block : block + NODES });
     }
 
-    const scripts = blocks('sh').filter((block) => /^(kubeloom|curl) /m.test(block) && !REACHES_HOSTS.test(block));
+    const scripts = blocksOf(page, 'sh').filter((block) => /^(kubeloom|curl) /m.test(block) && !reachesHosts(block));
     if (scripts.length === 0) return;
     cpSync(join(REPOSITORY, 'examples'), bundle.path('examples'), { recursive: true });
     mkdirSync(bundle.path('bin'));
