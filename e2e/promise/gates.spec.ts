@@ -1,8 +1,7 @@
 /** A gate can pass validation and then leave a program waiting for ever, which only a boot shows. */
-import { expect } from '@playwright/test';
 import { test, type Bundle, type Description } from '../support/bundle';
-import { ControlPlane } from '../support/control-plane';
 import { KUBERNETES_VERSIONS } from '../support/tools';
+import { expectWorkingControlPlane, ONE_NODE } from './boot';
 
 /** Turns on every gate of `programs`, then off again each one that an error names. */
 async function renderWithMostGates(bundle: Bundle, base: Description, programs: string[]) {
@@ -30,18 +29,8 @@ const CASES = {
 for (const kubernetesVersion of KUBERNETES_VERSIONS) {
   for (const [where, { programs, ...options }] of Object.entries(CASES)) {
     test(`${kubernetesVersion} works with every gate that is accepted ${where} @full`, async ({ bundle }) => {
-      const nodes = [{ name: 'a', address: '192.168.1.10', roles: 'control-plane, worker' }];
-      await renderWithMostGates(bundle, { kubernetesVersion, nodes, ...options }, programs);
-      const host = await ControlPlane.create(bundle, 'a');
-      try {
-        await host.startAll();
-        await host.until(() => host.admin.run('get', 'serviceaccount', 'default'));
-        // The scheduler seeks its lease only once it has listed all that it watches.
-        const holder = () => host.admin.field('lease/kube-scheduler', '.spec.holderIdentity', '-n', 'kube-system');
-        await host.until(async () => expect(await holder()).not.toBe(''));
-      } finally {
-        await host.stop();
-      }
+      await renderWithMostGates(bundle, { kubernetesVersion, nodes: ONE_NODE, ...options }, programs);
+      await expectWorkingControlPlane(bundle);
     });
   }
 }

@@ -207,6 +207,31 @@ fn rules_come_and_go_with_releases() {
 }
 
 #[test]
+fn a_value_that_stops_a_program_after_its_validation_is_refused() {
+    assert_cases(
+        r#"
+        apiserver: {extraOpts: --request-timeout=0s} => Error invalid-value .. 1s or more
+        apiserver: {extraOpts: --etcd-readycheck-timeout=-1s} => Error invalid-value
+        controllerManager: {extraOpts: --legacy-service-account-token-clean-up-period=0s} => Error invalid-value
+        controllerManager: {extraOpts: --node-cidr-mask-size-ipv6=64} => Error managed-flag .. `nodeCidrMaskSizeIpv6`
+        podNetwork: routes, controllerManager: {extraOpts: --node-cidr-mask-size-ipv6=64} => fine
+    "#,
+    );
+}
+
+#[test]
+fn zero_lifts_a_limit_only_where_the_program_says_so() {
+    assert_cases(
+        r#"
+        kubelet: {extraConfig: {imageMaximumGCAge: 0s}} => fine
+        kubelet: {extraConfig: {imageMaximumGCAge: 1m}} => Error conflicting-options
+        kubelet: {extraConfig: {imageGCHighThresholdPercent: 0}} => Error conflicting-options
+        apiserver: {extraOpts: --coordinated-leadership-lease-duration=0s} => Error conflicting-options
+    "#,
+    );
+}
+
+#[test]
 fn etcd_has_rules_and_gates_of_its_own() {
     assert_cases(
         r#"

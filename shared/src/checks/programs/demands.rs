@@ -237,14 +237,7 @@ impl Given<'_> {
                     *self.items(rule.object).last()?,
                 );
                 let (scaled, limit) = (number(low)? * number(rule.factor)?, number(high)?);
-                // Zero switches a limit off, but nothing is at most zero.
-                if scaled < limit
-                    || if rule.demand == Demand::AtMost {
-                        scaled == limit
-                    } else {
-                        limit == 0.0
-                    }
-                {
+                if scaled < limit || rule.demand == Demand::AtMost && scaled == limit {
                     return None;
                 }
                 let times = if rule.factor == "1" {

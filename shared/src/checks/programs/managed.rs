@@ -3,7 +3,7 @@
 use super::{Subject, demands::Setting, names::Name};
 use crate::{
     cluster::{Becomes, Settings},
-    components::table,
+    components::{controller_manager::ALLOCATE_NODE_CIDRS, table},
     diagnostic::{Code, Diagnostic, Severity, quoted},
 };
 
@@ -78,6 +78,10 @@ fn hold(subject: &Subject, key: &str) -> (Hold, &'static str) {
     match hold {
         // The scheduler has no other way to take profiles.
         _ if key == "config" && subject.program.config.is_none() => (Free, option),
+        // Where it hands out subnets, the controller manager stops at a size for a family that the cluster lacks.
+        _ if key.starts_with("node-cidr-mask-size-") && subject.host.get(&ALLOCATE_NODE_CIDRS) => {
+            (Reserved, option)
+        }
         Free if is_set => (Firm, option),
         _ => (hold, option),
     }
