@@ -1,18 +1,18 @@
 /** A worker with a kernel of its own, which shows what a lab host cannot. */
 import { expectDone, installer } from '../installer/observe';
 import type { Options } from '../support/bundle';
+import { CHARTS, publishMetricsChart } from '../support/charts';
 import { apply, findings, typed } from '../support/commands';
-import { FLANNELD, MIRROR, publishFlannel, REGISTRY, startAddonRegistry } from '../support/internet';
+import { FLANNELD, MIRROR, POD_NETWORK, publishFlannel, REGISTRY, startAddonRegistry } from '../support/internet';
 import { expect, test } from '../support/lab';
 import { followReadme } from '../support/operator';
 import { eventually } from '../support/process';
+import { defaultVersion } from '../support/tools';
 import { webPod } from '../support/workloads';
 import { checkDns, checkTraffic, startWorkloads } from './checks';
 
-const podNetwork = FLANNELD ? 'flannel' : 'routes';
-
 test(
-  `a cloud image joins by the README over ${podNetwork}, and survives a power cut`,
+  `a cloud image joins by the README over ${POD_NETWORK}, and survives a power cut`,
   { tag: '@full' },
   async ({ lab }) => {
     test.setTimeout(60 * 60_000);
@@ -25,7 +25,7 @@ test(
         ssh: { user: 'admin' },
         downloads: { mirror: MIRROR },
         containerd: { registryMirrors: { _default: [REGISTRY] } },
-        ...(FLANNELD ? {} : { podNetwork }),
+        ...(FLANNELD ? {} : { podNetwork: POD_NETWORK }),
         nodes: [cp1.node(['control-plane', 'worker'], { kubelet: { allowCgroupV1: true } }), w1.node('worker', worker)],
       });
     const works = async () => {
@@ -48,7 +48,7 @@ test(
     });
 
     await render();
-    if (FLANNELD) await publishFlannel(lab, lab.bundle);
+    await publishFlannel(lab, lab.bundle);
     expect(await test.step('the nodes become Ready', () => followReadme(lab, 900))).not.toContain('warning');
     await w1.run('ln -s /opt/kubeloom /root/bundle');
     await startWorkloads(lab, w1, cp1);
@@ -59,10 +59,13 @@ test(
       expect(await lab.kubectl.run('get', 'events', '--all-namespaces')).not.toContain('FailedCreatePodSandBox');
     });
 
-    await test.step('both lose their power', async () => {
+    await test.step('both lose their power, just after a pull', async () => {
+      const image = `docker.io/coredns/coredns:${defaultVersion('coredns')}`;
+      await w1.run(`crictl rmi ${image} || true; crictl pull ${image}`);
       await Promise.all(hosts.map((host) => host.powerOff()));
       await Promise.all(hosts.map((host) => host.powerOn()));
       await works();
+      expect(await w1.run(`ctr --namespace k8s.io run --rm ${image} whole /coredns -version`)).toContain('CoreDNS');
     });
 
     await test.step('settings that need the kernel, cgroup v2 or logind get them', async () => {
@@ -91,13 +94,13 @@ test(
   },
 );
 
-test(`a cloud image joins by apply, and enforces policies over ${podNetwork}`, { tag: '@full' }, async ({ lab }) => {
+test(`a cloud image joins by apply, and enforces policies over ${POD_NETWORK}`, { tag: '@full' }, async ({ lab }) => {
   test.setTimeout(60 * 60_000);
   const [cp1] = await lab.boot(['cp1']);
   const w1 = await lab.bootMachine('w1');
   const [first, second] = [cp1.node(['control-plane', 'worker']), w1.node('worker')];
-  const founded = { podNetwork, dns: { mode: 'host' }, nodes: [first] };
-  if (FLANNELD) await publishFlannel(lab, await lab.render(founded));
+  const founded = { podNetwork: POD_NETWORK, dns: { mode: 'host' }, nodes: [first] };
+  await publishFlannel(lab, await lab.render(founded));
   await apply(lab, founded, '--accept-new-host-keys');
   await w1.run('cloud-init status --wait || [ $? = 2 ]');
   const description = { ...founded, nodes: [first, second] };
@@ -112,7 +115,9 @@ test(`a cloud image joins by apply, and enforces policies over ${podNetwork}`, {
   const answers = () => Promise.all(['client', 'stranger'].map(reaches));
   await test.step('a policy stops a pod on another node, and lets the one through that it names', async () => {
     const containerd = { registryMirrors: { _default: [REGISTRY, await startAddonRegistry(lab)] } };
-    await apply(lab, { ...description, containerd, schema: 2, addons: { metrics: { enable: false } } });
+    if (CHARTS) publishMetricsChart(lab);
+    const addons = CHARTS ? {} : { metrics: { enable: false } };
+    await apply(lab, { ...description, containerd, schema: 2, addons }, '--timeout 1800');
     await lab.kubectl.apply(webPod('stranger', 'cp1'));
     await lab.kubectl.podsReady('stranger');
     await expect.poll(answers).toEqual([true, true]);
@@ -126,6 +131,12 @@ test(`a cloud image joins by apply, and enforces policies over ${podNetwork}`, {
     await expect.poll(answers, { timeout: 600_000 }).toEqual([false, false]);
     await lab.kubectl.apply(policy([{ from: [{ podSelector: { matchLabels: { app: 'client' } } }] }]));
     await expect.poll(answers).toEqual([true, false]);
+  });
+
+  await test.step('kubectl top answers beside the policies, as in a new cluster', async (step) => {
+    step.skip(!CHARTS, 'CHARTS names no folder');
+    const top = async () => (await lab.kubectl.attempt('top', 'nodes')).stdout;
+    await expect.poll(top, { timeout: 600_000, intervals: [10_000] }).toMatch(/cp1 +\d+m[^]*w1 +\d+m/);
   });
 
   await test.step('status names a host whose kernel cannot do it', async () => {

@@ -289,6 +289,10 @@ pub fn has_config_version_3(containerd: &Version) -> bool {
     containerd.is_at_least(2, 0)
 }
 
+pub fn pulls_by_transfer_service(containerd: &Version) -> bool {
+    containerd.is_at_least(2, 1)
+}
+
 pub fn has_cni_bin_dirs(containerd: &Version) -> bool {
     containerd.is_at_least(2, 1)
 }

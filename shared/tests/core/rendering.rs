@@ -279,3 +279,16 @@ fn coredns_has_a_disruption_budget_wherever_a_drain_could_meet_it() {
         [true, false, false]
     );
 }
+
+#[test]
+fn containerd_syncs_what_it_unpacks_and_keeps_a_transfer_service_that_was_configured() {
+    let config = |options: &str| file(&with(options), "w1", "/etc/containerd/config.toml");
+    has(&config("name: a"), "\nsync_fs = true");
+    has(&config("name: a"), "use_local_image_pull = true");
+    has(
+        &config("kubernetesVersion: 1.34.3\ncontainerd: {version: 1.7.24}"),
+        "image_pull_with_sync_fs = true",
+    );
+    let verified = "containerd: {extraConfig: {plugins: {io.containerd.image-verifier.v1.bindir: {max_verifiers: 2}}}}";
+    assert!(!config(verified).contains("use_local_image_pull"));
+}

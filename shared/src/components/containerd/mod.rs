@@ -24,6 +24,11 @@ const WITH_LOGINS: &str = "/run/kubeloom/containerd.toml";
 const CRI: &str = "io.containerd.grpc.v1.cri";
 const CRI_IMAGES: &str = "io.containerd.cri.v1.images";
 const CRI_RUNTIME: &str = "io.containerd.cri.v1.runtime";
+const DIFF_SERVICE: &str = "io.containerd.service.v1.diff-service";
+const TRANSFER_PLUGINS: [&str; 2] = [
+    "io.containerd.transfer.v1.local",
+    "io.containerd.image-verifier.v1.bindir",
+];
 
 service_options! {
     "containerd";
@@ -166,7 +171,7 @@ fn config(host: Host) -> Value {
         "options": {"SystemdCgroup": host.get(&kubelet::CGROUP_DRIVER) == "systemd"},
     }}});
     let (pause, registry) = (host.get(&PAUSE_IMAGE), json!({"config_path": REGISTRY_DIR}));
-    let (format, plugins) = if release::has_config_version_3(&version) {
+    let (format, mut plugins) = if release::has_config_version_3(&version) {
         let plugins = json!({
             CRI_IMAGES: {"pinned_images": {"sandbox": pause}, "registry": registry},
             CRI_RUNTIME: {"cni": cni, "containerd": runtimes},
@@ -176,6 +181,23 @@ fn config(host: Host) -> Value {
         let cri = json!({"sandbox_image": pause, "cni": cni, "containerd": runtimes, "registry": registry});
         (2, json!({CRI: cri}))
     };
+    value::merge(&mut plugins, &synced_images(host), usize::MAX);
     // Otherwise containerd only logs that the CRI failed to load, and reports ready.
     json!({"version": format, "root": host.get(&ROOT), "required_plugins": [CRI], "plugins": plugins})
+}
+
+/// containerd records a layer before its files reach the disk, so a power cut would leave them empty for good.
+fn synced_images(host: Host) -> Value {
+    let version = host.get(&VERSION);
+    if !release::has_config_version_3(&version) {
+        return json!({CRI: {"image_pull_with_sync_fs": true}});
+    }
+    let mut plugins = json!({DIFF_SERVICE: {"sync_fs": true}});
+    // The transfer service cannot sync, but it alone heeds its own settings and runs image verifiers.
+    let extra = host.value(&EXTRA_CONFIG.spec);
+    let is_configured = |plugin: &&str| !extra["plugins"][plugin].is_null();
+    if release::pulls_by_transfer_service(&version) && !TRANSFER_PLUGINS.iter().any(is_configured) {
+        plugins[CRI_IMAGES] = json!({"use_local_image_pull": true});
+    }
+    plugins
 }
