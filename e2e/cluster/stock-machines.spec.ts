@@ -84,9 +84,8 @@ test(
         '--timeout',
         '900',
       );
-      expect(await w1.run('cat /sys/fs/cgroup/reserved.slice/reserved-kube.slice/memory.max')).toBe(
-        String(200 * 2 ** 20),
-      );
+      const limit = () => w1.run('cat /sys/fs/cgroup/reserved.slice/reserved-kube.slice/memory.max');
+      await expect.poll(limit, { intervals: [5000] }).toBe(String(200 * 2 ** 20));
       await eventually(async () => expect(await w1.run('systemd-inhibit --list')).toContain('kubelet'));
       await eventually(async () => expect(await w1.run('cat /proc/net/ip_vs')).toMatch(/ lc\b/));
       await works();
