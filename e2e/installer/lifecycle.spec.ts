@@ -102,6 +102,10 @@ async function secondRun({ lab, cp, w1, render }: Scene) {
 }
 
 async function replacedCertificate({ cp, w1 }: Scene) {
+  // The certificate will be due, so the timer's first round must be over. The next is an hour away.
+  const show = (unit: string, property: string) => w1.run(`systemctl show --value -p ${property} ${unit}`);
+  await expect.poll(() => show('kube-renew.timer', 'LastTriggerUSec')).toMatch(/\d/);
+  await expect.poll(() => show('kube-renew.timer', 'SubState')).toBe('waiting');
   const input = await w1.run(`openssl req -new -key ${PKI}/kube-proxy.key -subj /CN=system:kube-proxy`);
   const sign = `openssl x509 -req -CA ${PKI}/ca.crt -CAkey ${PKI}/ca.key -set_serial 7 -not_before 20200101000000Z -days 10`;
   const shortLived = await cp.run(sign, { input });
